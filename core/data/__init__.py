@@ -1,0 +1,1 @@
+"""Data sets: where rows come from, and how they become a network's inputs and targets."""
