@@ -1,0 +1,1 @@
+"""Commands for running, testing and maintaining the project from a checkout."""
