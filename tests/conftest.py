@@ -27,6 +27,8 @@ def client(tmp_path):
     from fastapi.testclient import TestClient
 
     from backprop_playground.app.main import create_app
+    from backprop_playground.app.settings import Settings
 
-    with TestClient(create_app(tmp_path / "data"), base_url="http://127.0.0.1") as client:
+    app = create_app(Settings(data_dir=tmp_path / "data"))
+    with TestClient(app, base_url="http://127.0.0.1") as client:
         yield client
