@@ -1,0 +1,110 @@
+"""Arrays as compiled code sees them: read and written a register at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from llvmlite import ir
+from numba.core.registry import cpu_target
+
+from backprop_playground.core.compiled.values import (
+    FLOAT32,
+    INT32,
+    INT64,
+    Value,
+    call,
+    converted,
+    emit,
+    loop,
+    mangled,
+    smaller,
+    when,
+)
+
+_, _, FEATURES = cpu_target.target_context.codegen().magic_tuple()
+# AVX-512 has 32 registers of 64 bytes, and loads part of one as fast as a whole one.
+WIDE = "+avx512f" in FEATURES
+REGISTER_BYTES = 64 if WIDE else 32
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows lie one after another, or with `transposed` columns do. A vector is one row."""
+
+    data: Any
+    element: Any
+    rows: Value
+    columns: Value
+    transposed: bool = False
+
+    @property
+    def size(self) -> Value:
+        return self.rows * self.columns
+
+    @property
+    def width(self) -> int:
+        """Numbers to a register."""
+        return REGISTER_BYTES // (4 if self.element == FLOAT32 else 8)
+
+    @property
+    def register(self) -> Any:
+        return ir.VectorType(self.element, self.width)
+
+    def filled(self, number: Any) -> Value:
+        return Value(converted(number, self.register))
+
+    def offset(self, row: Any, column: Any) -> Any:
+        return self.rows * column + row if self.transposed else self.columns * row + column
+
+    def row(self, row: Any) -> "Matrix":
+        start = self.address(self.offset(row, 0))
+        return replace(self, data=start, rows=self.rows.like(1))
+
+    def address(self, offset: Any) -> Any:
+        return emit().gep(self.data, [converted(offset, INT64)])
+
+    def __getitem__(self, offset: Any) -> Value:
+        return Value(emit().load(self.address(offset)))
+
+    def __setitem__(self, offset: Any, value: Any) -> None:
+        emit().store(converted(value, self.element), self.address(offset))
+
+    def load(self, offset: Any, count: Value | None = None, padding: float = 0) -> Value:
+        """A register's worth, or only `count` numbers and then padding."""
+        address = emit().bitcast(self.address(offset), self.register.as_pointer())
+        if count is None:
+            return Value(emit().load(address, align=4))
+        name = f"llvm.masked.load.{mangled(self.register)}.p0"
+        mask, rest = self.first_lanes(count), self.filled(padding).ir
+        return Value(call(name, self.register, address, INT32(4), mask, rest))
+
+    def store(self, offset: Any, value: Any, count: Value | None = None) -> None:
+        address = emit().bitcast(self.address(offset), self.register.as_pointer())
+        register = converted(value, self.register)
+        if count is None:
+            emit().store(register, address, align=4)
+        else:
+            name = f"llvm.masked.store.{mangled(self.register)}.p0"
+            call(name, ir.VoidType(), register, address, INT32(4), self.first_lanes(count))
+
+    def first_lanes(self, count: Value) -> Any:
+        """A mask, for a count of zero or more."""
+        bits = (count.like(1) << smaller(count, self.width)) - 1
+        narrow = emit().trunc(bits.ir, ir.IntType(self.width))
+        return emit().bitcast(narrow, ir.VectorType(ir.IntType(1), self.width))
+
+
+def registers(size: Value, width: int, split: bool = not WIDE) -> Iterator[tuple[Value, Any]]:
+    """Walk `size` numbers: each register's offset, and its count if it may be partial.
+
+    With `split`, the body is written twice, and whole registers go without a mask.
+    """
+    if not split:
+        for offset in loop(0, size, width):
+            yield offset, size - offset
+        return
+    whole = size // width * width
+    for offset in loop(0, whole, width):
+        yield offset, None
+    with when(whole < size):
+        yield whole, size - whole

@@ -1,0 +1,1 @@
+"""The mathematics. Start with forward.py and backward.py."""

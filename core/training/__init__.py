@@ -1,0 +1,1 @@
+"""Training: optimisers, the step loop, and runs that can be looked back into."""

@@ -1,0 +1,58 @@
+"""Shuffles and dropout masks as pure functions of the seed and the epoch or step.
+
+Nothing is drawn from a stream, so no way of splitting or inspecting a run can disturb them.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.network.kernels import jitable
+from backprop_playground.core.network.network import Network
+from backprop_playground.core.network.record import Record
+
+
+def scramble(counter: Any) -> Any:
+    """SplitMix64: neighbouring unsigned 64-bit counters give unrelated bits."""
+    z = counter * 0x9E3779B97F4A7C15
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EB
+    return z ^ (z >> 31)
+
+
+def kept(unit: Any, key: Any, draw: Any, threshold: Any) -> Any:
+    """Whether a unit survives: 32 random bits against the rate, scaled to the same range."""
+    return scramble(scramble(scramble(key) + draw) + unit) >> 32 >= threshold
+
+
+def draw_mask(out: Array, seed: int, draw: int, threshold: int, scale: float) -> None:
+    units = np.arange(out.size, dtype=np.uint64).reshape(out.shape)
+    out[...] = kept(units, np.array([seed], np.uint64), draw, threshold) * scale
+
+
+@jitable
+def draw_masks(network: Network, record: Record, seed: int, step: int) -> None:
+    """Inverted dropout: survivors are scaled up, so evaluation needs no correction."""
+    for k in range(1, network.depth):
+        if record.mask[k].size:
+            rate = network.dropout[k]
+            draw = 1 + step * network.depth + k
+            draw_mask(record.mask[k], seed, draw, int(rate * 2**32), 1 / (1 - rate))
+
+
+@lru_cache(maxsize=8)
+def row_order(seed: int, shuffle: bool, rows: int, first_epoch: int, epochs: int) -> Indices:
+    """The training rows in the order of use, epoch after epoch."""
+    order = np.arange(rows, dtype=np.uint64)
+    if not shuffle:
+        return np.tile(order, epochs).view(np.int64)
+    counters = np.arange(first_epoch * rows, (first_epoch + epochs) * rows, dtype=np.uint64)
+    keys = scramble(counters + scramble(np.array([seed], np.uint64))).reshape(epochs, rows)
+    # Each row's number rides in its key's low bits: a plain sort is faster than argsort.
+    low_bits = rows.bit_length()
+    keys = keys << low_bits | order
+    keys.sort()
+    shuffled: Indices = (keys & (1 << low_bits) - 1).view(np.int64).ravel()
+    return shuffled

@@ -1,0 +1,215 @@
+"""A run at one step. It never changes, so looking at it cannot disturb anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.core import limits
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.data.dataset import Dataset
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.network.backward import Rule, backward
+from backprop_playground.core.network.forward import cost, forward, penalty
+from backprop_playground.core.network.losses import LOSSES
+from backprop_playground.core.network.mistakes import rule_for
+from backprop_playground.core.network.network import (
+    Network,
+    count_parameters,
+    count_weights,
+    split,
+)
+from backprop_playground.core.network.outputs import OUTPUTS
+from backprop_playground.core.network.record import Record, record_of
+from backprop_playground.core.spec import Spec
+from backprop_playground.core.training.chance import draw_masks, row_order
+from backprop_playground.core.training.optimizers import OPTIMIZERS, Descent, descend
+from backprop_playground.core.training.schedules import SCHEDULES
+from backprop_playground.core.training.scores import Scores, passes, score
+from backprop_playground.core.training.setup import check_fit, in_precision, layer_sizes
+
+ESTIMATE_ROWS = 2_000
+ESTIMATE_WORK = 200_000_000  # rows × parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    spec: Spec
+    data: Dataset
+    theta: Array
+    memory: Array  # the optimiser's vectors, one per row
+    step: int = 0
+    epoch: int = 0  # epochs completed
+    cursor: int = 0  # rows of this epoch used so far
+    updates: int = 0  # steps since the optimiser's memory was last cleared
+
+    def __post_init__(self) -> None:
+        self.theta.flags.writeable = self.memory.flags.writeable = False
+
+    @cached_property
+    def network(self) -> Network:
+        spec, sizes, outputs = self.spec, layer_sizes(self.spec, self.data), list(OUTPUTS)
+        names = ["identity", *(layer.activation for layer in spec.hidden), spec.output]
+        W, b = split(self.theta, sizes)
+        return Network(
+            depth=len(sizes) - 1,
+            theta=self.theta,
+            weight_count=count_weights(sizes),
+            W=W,
+            b=b,
+            activation=np.array([outputs.index(name) for name in names], np.int64),
+            dropout=np.array([0.0, *(layer.dropout for layer in spec.hidden), 0.0]),
+            loss=list(LOSSES).index(spec.loss),
+            mean=spec.training.reduction == "mean",
+            l1=float(spec.training.l1),
+            l2=float(spec.training.l2),
+        )
+
+    @property
+    def rule(self) -> Rule:
+        return rule_for(self.spec.training.backward, self.spec.training.learning_rate)
+
+    @property
+    def train_rows(self) -> int:
+        return len(self.data.train.inputs)
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.spec.training.batch_size, self.train_rows)
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return -(-self.train_rows // self.batch_size)
+
+    @property
+    def steps_left_in_epoch(self) -> int:
+        return -(-(self.train_rows - self.cursor) // self.batch_size)
+
+    def row_order(self, epochs: int = 1) -> Indices:
+        """The training rows in order of use, from the start of this epoch."""
+        spec = self.spec
+        return row_order(spec.seed, spec.training.shuffle, self.train_rows, self.epoch, epochs)
+
+    @property
+    def batch_rows(self) -> Indices:
+        """The training rows that the next step will use."""
+        return self.row_order()[self.cursor : self.cursor + self.batch_size]
+
+    def learning_rates(self, steps: int = 1) -> Array:
+        """η for each of the coming steps."""
+        training = self.spec.training
+        return training.learning_rate * SCHEDULES[training.schedule].share(
+            np.arange(self.step, self.step + steps),
+            training.schedule_steps,
+            training.schedule_factor,
+        )
+
+    def question(self, sample: int | None = None) -> tuple[Network, Record]:
+        """What a pass starts from: the next mini-batch, or one row without penalty or dropout."""
+        network, train = self.network, self.data.train
+        if sample is None:
+            rows = self.batch_rows
+            record = record_of(network, train.inputs[rows], train.targets[rows], dropout=True)
+            draw_masks(network, record, self.spec.seed, self.step)
+            return network, record
+        if not 0 <= sample < self.train_rows:
+            raise InputError("sample", f"must be a training row, 0 to {self.train_rows - 1:,}")
+        alone = network._replace(l1=0.0, l2=0.0)
+        return alone, record_of(alone, train.inputs[[sample]], train.targets[[sample]])
+
+    @np.errstate(all="ignore")
+    def trace(self, sample: int | None = None, rule: Rule | None = None) -> Record:
+        """Both passes on `question(sample)`, by the run's own backward rule or another."""
+        network, record = self.question(sample)
+        forward(network, record)
+        cost(network, record)
+        backward(network, record, rule or self.rule)
+        return record
+
+    def descent(self, theta: Array, memory: Array) -> Descent:
+        """The optimiser, set to work on these copies of theta and memory."""
+        training = self.spec.training
+        biases_learn = self.spec.bias and training.update_biases
+        learning = len(theta) if biases_learn else self.network.weight_count
+        m, v, *_ = *memory[:, :learning], theta[:0], theta[:0]
+        return Descent(
+            optimizer=list(OPTIMIZERS).index(training.optimizer),
+            theta=theta[:learning],
+            m=m,
+            v=v,
+            momentum=float(training.momentum),
+            weight_decay=float(training.weight_decay),
+            clip_norm=float(training.clip_norm or 0),
+        )
+
+    @np.errstate(all="ignore")
+    def updated(self, gradient: Array) -> tuple[Array, Array]:
+        """The theta and memory that the next step would leave, given this gradient."""
+        theta, memory = self.theta.copy(), self.memory.copy()
+        rate = float(self.learning_rates()[0])
+        descend(self.descent(theta, memory), gradient.copy(), rate, self.updates + 1)
+        return theta, memory
+
+    @np.errstate(all="ignore")
+    def run_forward(self, inputs: Array) -> Record:
+        """Every layer's values for these prepared inputs, with dropout off."""
+        record = record_of(self.network, inputs, gradients=False)
+        forward(self.network, record)
+        return record
+
+    @np.errstate(all="ignore")
+    def predict(self, inputs: Array) -> Array:
+        return np.concatenate([record.h[-1] for record in passes(self.network, inputs)])
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self._scores(None)
+
+    @cached_property
+    def estimate(self) -> Scores:
+        """`scores`, from a sample of the rows where all of them would take long."""
+        most = max(200, min(ESTIMATE_ROWS, ESTIMATE_WORK // len(self.theta)))
+        small = max(self.train_rows, len(self.data.test.inputs)) <= most
+        return self.scores if small else self._scores(most)
+
+    def _scores(self, most_rows: int | None) -> Scores:
+        network, data = self.network, self.data
+        return Scores(
+            score(network, data, data.train, most_rows),
+            score(network, data, data.test, most_rows) if len(data.test.inputs) else None,
+            penalty(network),
+        )
+
+    def to_arrays(self) -> dict[str, Any]:
+        """With the spec and the data, this is the whole moment."""
+        position = np.array([self.step, self.epoch, self.cursor, self.updates], np.int64)
+        return {"theta": self.theta, "memory": self.memory, "position": position}
+
+    @classmethod
+    def from_arrays(cls, spec: Spec, data: Dataset, arrays: Mapping[str, Any]) -> "Moment":
+        """The arrays may come from a file, and the compiled loop trusts them: check it all."""
+        check_fit(spec, data)
+        count = count_parameters(layer_sizes(spec, data))
+        expected = {
+            "theta": ((count,), spec.precision),
+            "memory": ((OPTIMIZERS[spec.training.optimizer].memory, count), spec.precision),
+            "position": ((4,), "int64"),
+        }
+        for name, (shape, dtype) in expected.items():
+            array = arrays.get(name)
+            if array is None or array.shape != shape or array.dtype != dtype:
+                raise InputError(name, f"must be {dtype} of shape {shape}")
+            if not np.isfinite(array).all():
+                raise InputError(name, "must be finite")
+        step, epoch, cursor, updates = arrays["position"].tolist()
+        in_range = 0 <= min(epoch, updates) <= max(epoch, updates) <= step <= limits.STEPS
+        if not (in_range and 0 <= cursor < len(data.train.inputs)):
+            raise InputError("position", "is not a step of this run")
+        data = in_precision(data, spec.precision)
+        return cls(spec, data, arrays["theta"], arrays["memory"], step, epoch, cursor, updates)
+
+
+def blank_memory(spec: Spec, theta: Array) -> Array:
+    return np.zeros((OPTIMIZERS[spec.training.optimizer].memory, len(theta)), theta.dtype)

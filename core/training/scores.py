@@ -1,0 +1,70 @@
+"""How well a network does on many rows, with dropout off."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.data.dataset import Dataset, Rows
+from backprop_playground.core.network.forward import cost, forward
+from backprop_playground.core.network.network import Network
+from backprop_playground.core.network.record import Record, record_of
+
+CELLS_AT_ONCE = 500_000  # rows × units; keeps a pass over a large table in the processor's cache
+
+
+class Score(NamedTuple):
+    loss: float  # the cost over the rows; not finite if the network overflows on one of them
+    accuracy: float | None
+    r2: float | None
+
+
+class Scores(NamedTuple):
+    train: Score
+    test: Score | None
+    penalty: float
+
+
+def passes(network: Network, inputs: Array, targets: Array | None = None) -> Iterator[Record]:
+    """Forward passes over the rows, a block at a time."""
+    block = max(64, CELLS_AT_ONCE // sum(network.sizes))
+    for start in range(0, max(len(inputs), 1), block):
+        rows = slice(start, start + block)
+        wanted = None if targets is None else targets[rows]
+        record = record_of(network, inputs[rows], wanted, gradients=False)
+        forward(network, record)
+        yield record
+
+
+@np.errstate(all="ignore")
+def score(network: Network, data: Dataset, rows: Rows, most_rows: int | None = None) -> Score:
+    """With `most_rows`, an estimate from that many evenly spread rows."""
+    inputs, targets = rows.inputs, rows.targets
+    if most_rows and len(inputs) > most_rows:
+        chosen = spread(len(inputs), most_rows)
+        inputs, targets = inputs[chosen], targets[chosen]
+    summing = network._replace(mean=False)
+    summed, blocks = 0.0, []
+    for record in passes(network, inputs, targets):
+        summed += cost(summing, record)
+        blocks.append(record.h[-1])
+    outputs = np.concatenate(blocks)
+    loss = summed / len(inputs) if network.mean else summed * (len(rows.inputs) / len(inputs))
+    if data.task == "classification":
+        right = np.count_nonzero(data.labels(outputs) == data.labels(targets))
+        return Score(loss, int(right) / len(inputs), None)
+    return Score(loss, None, r_squared(outputs, targets))
+
+
+def r_squared(outputs: Array, targets: Array) -> float | None:
+    """The share of the targets' variance that is explained; None if they have none."""
+    variation = np.square(targets - targets.mean(axis=0), dtype=np.float64).sum()
+    r2 = 1 - np.square(outputs - targets, dtype=np.float64).sum() / variation
+    return float(r2) if np.isfinite(r2) else None
+
+
+def spread(count: int, most: int) -> Indices:
+    """At most `most` of `count` positions, evenly spaced."""
+    chosen = min(count, most)
+    return np.arange(chosen) * count // max(chosen, 1)
