@@ -1,0 +1,64 @@
+"""A file's cells as trimmed text, before anything is known about what they mean."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Texts = Any  # a pyarrow array of strings; pyarrow ships no types
+Flags = NDArray[np.bool_]
+Counts = NDArray[np.integer[Any]]
+
+SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[Texts]  # short rows are padded with ""
+    lines: Counts  # where each row starts in the file, from 1
+    widths: Counts  # how many cells each row had before padding
+    separator: str | None = None  # None for a workbook
+
+    def row(self, index: int) -> list[str]:
+        return [column[int(index)].as_py() for column in self.columns]
+
+    def rows(self, indices: Counts) -> list[list[str]]:
+        taken = [column.take(indices).to_pylist() for column in self.columns]
+        return [list(row) for row in zip(*taken, strict=True)]
+
+    def sample(self) -> list[list[str]]:
+        return self.rows(spread(len(self.lines)))
+
+    def keep(self, wanted: Flags) -> "Grid":
+        kept = np.flatnonzero(wanted)
+        if len(kept) and kept[-1] - kept[0] == len(kept) - 1:  # a slice copies nothing
+            columns = [column[kept[0] : kept[-1] + 1] for column in self.columns]
+        else:
+            columns = [column.take(kept) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[kept], widths=self.widths[kept])
+
+
+def spread(count: int, most: int = SAMPLE_ROWS) -> Counts:
+    """Up to `most` positions, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.int64)
+
+
+def to_numpy(array: pa.Array) -> NDArray[Any]:
+    return np.asarray(array.to_numpy(zero_copy_only=False))
+
+
+def matches(texts: Texts, pattern: str) -> Flags:
+    return to_numpy(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def filled(texts: Texts) -> Flags:
+    return to_numpy(pc.binary_length(texts)) > 0
+
+
+def commonest(counts: Counts) -> int:
+    """Of equally common values, the largest."""
+    values, times = np.unique(counts, return_counts=True)
+    return int(values[times == times.max()][-1])

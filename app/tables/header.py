@@ -1,0 +1,70 @@
+"""Telling a row of names from a row of data."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+import pyarrow.compute as pc
+
+from backprop_playground.app.tables.grid import Grid
+from backprop_playground.app.tables.notes import Notes, listed
+from backprop_playground.app.tables.numbers import is_number, is_word
+
+
+def numeric_columns(grid: Grid) -> list[int]:
+    """The columns that hold mostly numbers, judged on a sample from below the top."""
+    sample = grid.sample()
+    below = sample[len(sample) // 2 :]
+    return [
+        position
+        for position, cells in enumerate(zip(*below, strict=True))
+        if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+    ]
+
+
+def looks_like_names(grid: Grid, index: int, numeric: list[int]) -> bool:
+    row = grid.row(index)
+    if not numeric:
+        return _never_recurs(grid, row)
+    words = sum(is_word(row[position]) for position in numeric)
+    numbers = [row[position] for position in numeric if is_number(row[position])]
+    if words:
+        return words >= len(numbers) or _counts_up(numbers)
+    # Numbers can be names too: 0, 1, 2 as pandas writes them, or years.
+    is_years = all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
+    if not _counts_up(numbers) or not (is_years or (numbers[0] == "0" and len(numbers) > 2)):
+        return False
+    following = grid.row(min(index + 1, len(grid.lines) - 1))
+    return not _counts_up([following[position] for position in numeric if row[position]])
+
+
+def _never_recurs(grid: Grid, row: list[str]) -> bool:
+    """Among labels, a name is what appears only once in its column."""
+    recurring = sum(
+        pc.sum(pc.equal(column, cell)).as_py() > 1
+        for column, cell in zip(grid.columns, row, strict=True)
+        if cell
+    )
+    return 2 * recurring < sum(map(bool, row))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    if len(cells) < 2 or not all(re.fullmatch(r"[0-9]{1,9}", cell) for cell in cells):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(cells)}
+    return len(steps) == 1 and steps.pop() in ((1, 5, 10) if len(cells) > 2 else (1,))
+
+
+def distinct_names(cells: list[str], notes: Notes) -> list[str]:
+    """Tidy names, none empty and no two alike."""
+    names: dict[str, None] = {}
+    renamed = []
+    for position, cell in enumerate(cells, 1):
+        name = " ".join(unicodedata.normalize("NFC", cell).split())[:200] or f"column {position}"
+        while name in names:
+            name = f"{name} ({position})"
+            renamed.append(name)
+        names[name] = None
+    if renamed:
+        notes.add(f"Repeated column names are numbered: {listed(renamed)}.")
+    return list(names)

@@ -1,0 +1,238 @@
+"""Text files: bytes → records → a grid. Arrow does the work on whole arrays, without the GIL."""
+
+import re
+from dataclasses import dataclass
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from backprop_playground.app.tables.grid import (
+    Counts,
+    Flags,
+    Grid,
+    Texts,
+    commonest,
+    matches,
+    spread,
+    to_numpy,
+)
+from backprop_playground.app.tables.limits import MAX_CELLS, MAX_COLUMNS, check_shape
+from backprop_playground.app.tables.notes import Notes, line_numbers
+from backprop_playground.app.tables.options import ReadOptions
+from backprop_playground.app.tables.separators import CANDIDATES, GAPS, QUOTED, find_separator
+from backprop_playground.core.errors import InputError
+
+COMMENT_MARK = r"[ \t]*(?:#+|%|//)"
+DECORATION = r"\s*(?:```.*|[-=+|: \t]*[-=]{3}[-=+|: \t]*)\s*"  # code fences and ruled lines
+SEPARATOR_HINT = re.compile(r'"?sep=([,;|\t])"?\n', re.IGNORECASE)  # written for Excel
+SAMPLE_CHARACTERS = 50_000  # per line
+UNIT_SEPARATOR = "\x1f"  # takes the place of the gaps in aligned text
+
+
+@dataclass(frozen=True)
+class Records:
+    """Rows not yet split into cells. A quoted cell can make one span several lines."""
+
+    texts: Texts
+    lines: Counts
+
+    def without(self, unwanted: Flags, reason: str, notes: Notes) -> "Records":
+        if not unwanted.any():
+            return self
+        notes.skip(self.lines[unwanted], reason)
+        if unwanted.all():
+            raise InputError("file", f"The file holds no table. {notes.skipped()}")
+        return Records(self.texts.filter(~unwanted), self.lines[~unwanted])
+
+
+def read_grid(content: bytes, options: ReadOptions, notes: Notes) -> Grid:
+    records = _split_lines(_decode(content, options.encoding, notes))
+    records = records.without(np.isin(records.lines, options.skip_lines), "as asked", notes)
+    separator = options.separator
+    if hint := SEPARATOR_HINT.match(records.texts[0].as_py()):
+        records = records.without(records.lines == records.lines[0], "names the separator", notes)
+    separator_found = hint[1] if hint and not separator else _separator(records, separator)
+    aligned = separator_found in GAPS
+    if not aligned:
+        records = _join_quoted_lines(records, separator_found, notes)
+    records = records.without(matches(records.texts, r"\s*"), "blank", notes)
+    records = records.without(matches(records.texts, DECORATION), "decoration", notes)
+    records = _without_comments(records, separator_found, notes)
+    return _split_cells(records, separator_found)
+
+
+def _decode(content: bytes, encoding: str | None, notes: Notes) -> bytes:
+    """As UTF-8, with every line ended by a line feed."""
+    if not content.strip():
+        raise InputError("file", "The file is empty. Choose one with a table in it.")
+    encoding = encoding or chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(content),
+        prefer_superset=True,
+    ).get("encoding")
+    if encoding is None:
+        raise InputError(
+            "file",
+            "This is neither text nor a workbook. Save the table as CSV or xlsx; "
+            "if it is text with control characters in it, set the encoding.",
+        )
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            "encoding", f"The file cannot be read as {encoding!r}. Set its encoding, such as utf-8."
+        ) from error
+    if not content.isascii() and not encoding.lower().startswith("utf"):
+        notes.add(f"The text is read as {encoding}. If letters look wrong, set the encoding.")
+    text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(b"\0", b"").rstrip(b"\n\x1a") + b"\n"
+
+
+def _split_lines(text: bytes) -> Records:
+    """Each line keeps its line feed, so that the array is a view of `text`."""
+    count = text.count(b"\n")
+    check_shape(count, 1)
+    offsets = np.zeros(count + 1, np.int32)
+    offsets[1:] = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    offsets[1:] += 1
+    texts = pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(text))
+    return Records(texts, np.arange(1, count + 1, dtype=np.int32))
+
+
+def _separator(records: Records, given: str | None) -> str:
+    if given and given not in GAPS:
+        return given
+    sample = pc.utf8_slice_codeunits(
+        records.texts.take(spread(len(records.lines))), 0, SAMPLE_CHARACTERS
+    )
+    sample = sample.filter(~matches(sample, rf"\s*|{DECORATION}|{COMMENT_MARK}(?s:.*)"))
+    lines = [line.rstrip("\n") for line in sample.to_pylist()]
+    return find_separator(lines, tuple(GAPS) if given else CANDIDATES)
+
+
+def _join_quoted_lines(records: Records, separator: str, notes: Notes) -> Records:
+    """Lines that end inside quotes are joined to the next, as far as the closing quote."""
+    s = re.escape(separator)
+    earlier_cells = rf'(?:(?: *{QUOTED}(?:[^"{s}][^{s}]*)?| *(?:[^ "{s}][^{s}]*)?){s})*'
+    open_cell = r' *"(?:[^"]|"")*'
+    starts = matches(records.texts, earlier_cells + open_cell)
+    if not starts.any():
+        return records
+    starts &= ~matches(records.texts, "#(?s:.*)")
+    inside = r'(?:[^"]|"")*'
+    goes_on = matches(records.texts, rf'{inside}(?:" *{s}{earlier_cells}{open_cell})?')
+    closes = matches(records.texts, rf'{inside}" *(?:\n|{s}(?s:.*))')
+    ends = np.flatnonzero(~goes_on)
+    begins_record = np.ones(len(starts), bool)
+    for start in np.flatnonzero(starts):
+        if begins_record[start]:
+            position = np.searchsorted(ends, start + 1)
+            if position == len(ends) or not closes[ends[position]]:
+                raise InputError(
+                    "skip_lines",
+                    f"A quote opens on line {records.lines[start]} and never closes. "
+                    "Close it, or skip that line.",
+                )
+            begins_record[start + 1 : ends[position] + 1] = False
+    spanning = line_numbers(records.lines[starts & begins_record])
+    notes.add(f"A quoted cell runs on over several lines from {spanning}.")
+    bounds = np.append(np.flatnonzero(begins_record), len(starts)).astype(np.int32)
+    joined = pc.binary_join(pa.ListArray.from_arrays(bounds, records.texts), "")
+    return Records(joined, records.lines[begins_record])
+
+
+def _without_comments(records: Records, separator: str, notes: Notes) -> Records:
+    """A marked line may still be a row (`#N/A,1`) or the header (`# x y`, `#,name`)."""
+    marked = matches(records.texts, rf"{COMMENT_MARK}(?s:.*)")
+    if not marked.any() or marked.all():
+        return records
+
+    def widths(texts: Texts) -> Counts:
+        return _count_cells(*_delimited(texts, separator))
+
+    plain = np.flatnonzero(~marked)
+    width = commonest(widths(records.texts.take(plain[spread(len(plain))])))
+    texts = records.texts.filter(marked)
+    bare = pc.replace_substring_regex(texts, r"^[ \t]*(?:#+|//) +", "")
+    fits = widths(bare) == width
+    spaced = matches(texts, rf"{COMMENT_MARK} (?s:.*)")
+    comments = marked.copy()
+    comments[marked] = ~fits | spaced
+    if plain[0] and fits[plain[0] - 1] and re.search(r"\d", records.texts[plain[0]].as_py()):
+        comments[plain[0] - 1] = False
+    unmarked = Records(pc.replace_with_mask(records.texts, pa.array(marked), bare), records.lines)
+    return unmarked.without(comments, "comment", notes)
+
+
+def _delimited(texts: Texts, separator: str) -> tuple[Texts, str]:
+    """Records as strict CSV with no line end, and the character between their cells."""
+    has_quotes = pc.any(pc.match_substring_regex(texts, '"')).as_py()
+    if separator not in GAPS:
+        texts = pc.ascii_rtrim(texts, "\n")
+        if has_quotes:  # a quote counts only at the very start of its cell
+            padded_cell = rf"(^|{re.escape(separator)}) *({QUOTED})"
+            texts = pc.replace_substring_regex(texts, padded_cell, r"\1\2")
+        return texts, separator
+    texts = pc.ascii_trim_whitespace(texts)
+    if separator == " " and not has_quotes:
+        return pc.binary_join(pc.ascii_split_whitespace(texts), UNIT_SEPARATOR), UNIT_SEPARATOR
+    gap = rf"({QUOTED})?(?:{GAPS[separator]})"
+    ended = pc.binary_join_element_wise(texts, "\t", "")
+    texts = pc.replace_substring_regex(ended, gap, rf"\1{UNIT_SEPARATOR}")
+    return pc.ascii_rtrim(texts, UNIT_SEPARATOR), UNIT_SEPARATOR
+
+
+def _count_cells(texts: Texts, delimiter: str) -> Counts:
+    counts = to_numpy(pc.count_substring(texts, delimiter)) + 1
+    with_quotes = to_numpy(pc.match_substring_regex(texts, '"'))
+    if with_quotes.any():
+        led = pc.binary_join_element_wise(delimiter, texts.filter(with_quotes), "")
+        cell = rf"{re.escape(delimiter)}(?:{QUOTED})?"
+        counts[with_quotes] = to_numpy(pc.count_substring_regex(led, cell))
+    return counts
+
+
+def _split_cells(records: Records, separator: str) -> Grid:
+    """Pads every record to the widest, so that the parser sees a rectangle and drops nothing."""
+    sample = records.texts.take(spread(len(records.lines), 9))
+    usual = commonest(_count_cells(*_delimited(sample, separator)))
+    # The slack is for a header, an index and a trailing separator; the table is checked exactly.
+    if usual > MAX_COLUMNS + 2 or (len(records.lines) - 1) * usual > 1.1 * MAX_CELLS:
+        check_shape(len(records.lines), usual)
+    texts, delimiter = _delimited(records.texts, separator)
+    widths = _count_cells(texts, delimiter)
+    widest = int(widths.max())
+    if widest > MAX_COLUMNS + 2 or (len(widths) - 1) * widest > 1.1 * MAX_CELLS:
+        raise InputError(
+            "skip_lines",
+            f"Line {records.lines[widths.argmax()]} has {widest:,} cells, where most have "
+            f"{usual:,}. Mend it, or skip that line.",
+        )
+    padding = pc.binary_repeat(delimiter, pa.array(widest - widths))
+    rectangle = pc.binary_join_element_wise(texts, padding, "\n", "")
+    size = pc.sum(pc.binary_length(rectangle)).as_py()
+    longest = pc.max(pc.binary_length(rectangle)).as_py()
+    names = [str(position) for position in range(widest)]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(rectangle.buffers()[2][:size]),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24 + longest),
+            csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        table = None
+    if table is None or table.num_rows != len(widths):
+        odd = to_numpy(pc.count_substring(texts, '"')) % 2 == 1
+        where = f" on {line_numbers(records.lines[odd])}" if odd.any() else ""
+        raise InputError("skip_lines", f"The quotes do not pair up{where}. Mend or skip the line.")
+    chunked = table.columns[::-1]
+    del table, texts, rectangle  # so that each column is freed once it is trimmed
+    columns = [pc.utf8_trim_whitespace(chunked.pop().combine_chunks()) for _ in names]
+    return Grid(columns, records.lines, widths, separator)
