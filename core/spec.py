@@ -38,41 +38,57 @@ Strength = Annotated[float, Field(ge=0, le=1e30)]
 class Hidden(Model):
     """One hidden layer."""
 
-    units: int = Field(8, ge=1, le=limits.UNITS)
+    units: int = Field(default=8, ge=1, le=limits.UNITS)
     activation: ActivationName = "tanh"
-    dropout: float = Field(0, ge=0, lt=1, description="The share of units dropped at each step.")
+    dropout: float = Field(
+        default=0, ge=0, lt=1, description="The share of units dropped at each step."
+    )
 
 
 class LayerParameters(Model):
-    """One layer's numbers. `weights` has a row per unit and a column per unit of the layer below."""
+    """One layer's numbers. `weights` has a row per unit and a column per unit below."""
 
     weights: list[Annotated[list[float], Field(fail_fast=True)]] = Field(fail_fast=True)
-    biases: list[float] | None = Field(None, fail_fast=True, description="Zeros if left out.")
+    biases: list[float] | None = Field(
+        default=None, fail_fast=True, description="Zeros if left out."
+    )
 
 
 class Training(Model):
     """How the network learns. Any of it can change mid-run."""
 
     optimizer: OptimizerName = "sgd"
-    learning_rate: Strength = Field(0.03, description="If left out, suits data and optimiser.")
-    batch_size: int = Field(
-        10, ge=1, le=2**31, description="Rows per step; more than there are means all of them."
+    learning_rate: Strength = Field(
+        default=0.03, description="If left out, suits data and optimiser."
     )
-    shuffle: bool = Field(True, description="Take the rows in a new order each epoch.")
-    reduction: Literal["mean", "sum"] = Field("mean", description="From the losses to the cost.")
-    l1: Strength = Field(0, description="The penalty has l1·Σ|W|.")
-    l2: Strength = Field(0, description="The penalty has l2·½ΣW².")
+    batch_size: int = Field(
+        default=10,
+        ge=1,
+        le=2**31,
+        description="Rows per step; more than there are means all of them.",
+    )
+    shuffle: bool = Field(default=True, description="Take the rows in a new order each epoch.")
+    reduction: Literal["mean", "sum"] = Field(
+        default="mean", description="From the losses to the cost."
+    )
+    l1: Strength = Field(default=0, description="The penalty has l1·Σ|W|.")
+    l2: Strength = Field(default=0, description="The penalty has l2·½ΣW².")
     update_biases: bool = True
-    backward: BackwardName = Field("exact", description="`exact`, or a mistake to plant.")
-    momentum: float = Field(0.9, ge=0, lt=1, description="For `momentum` and `nesterov`.")
-    weight_decay: Strength = Field(0.01, description="For `adamw`.")
+    backward: BackwardName = Field(default="exact", description="`exact`, or a mistake to plant.")
+    momentum: float = Field(default=0.9, ge=0, lt=1, description="For `momentum` and `nesterov`.")
+    weight_decay: Strength = Field(default=0.01, description="For `adamw`.")
     schedule: ScheduleName = "constant"
     schedule_steps: int = Field(
-        10_000, ge=1, le=limits.STEPS, description="`step`: between cuts. `cosine`: until zero."
+        default=10_000,
+        ge=1,
+        le=limits.STEPS,
+        description="`step`: between cuts. `cosine`: until zero.",
     )
-    schedule_factor: float = Field(0.5, gt=0, le=1, description="`step`: what each cut leaves.")
+    schedule_factor: float = Field(
+        default=0.5, gt=0, le=1, description="`step`: what each cut leaves."
+    )
     clip_norm: float | None = Field(
-        None, gt=0, le=1e30, description="Scale a longer gradient down to this length."
+        default=None, gt=0, le=1e30, description="Scale a longer gradient down to this length."
     )
 
 
@@ -88,16 +104,22 @@ class Spec(Model):
 
     data: DataSpec = BuiltInData()
     hidden: list[Hidden] = Field(
-        [Hidden(units=4), Hidden(units=2)], max_length=limits.HIDDEN_LAYERS
+        default=[Hidden(units=4), Hidden(units=2)], max_length=limits.HIDDEN_LAYERS
     )
-    output: OutputName = Field("softmax", description="If left out, follows the data and loss.")
-    loss: LossName = Field("cross_entropy", description="If left out, follows data and output.")
+    output: OutputName = Field(
+        default="softmax", description="If left out, follows the data and loss."
+    )
+    loss: LossName = Field(
+        default="cross_entropy", description="If left out, follows data and output."
+    )
     bias: bool = True
     init: InitializerName = "xavier"
-    init_scale: Strength = Field(1, description="Multiplies the starting weights.")
+    init_scale: Strength = Field(default=1, description="Multiplies the starting weights.")
     precision: Literal["float64", "float32"] = "float64"
-    seed: int = Field(0, ge=0, lt=2**32, description="For starting weights, shuffles and dropout.")
+    seed: int = Field(
+        default=0, ge=0, lt=2**32, description="For starting weights, shuffles and dropout."
+    )
     parameters: list[LayerParameters] | None = Field(
-        None, max_length=limits.HIDDEN_LAYERS + 1, description="Replaces the random start."
+        default=None, max_length=limits.HIDDEN_LAYERS + 1, description="Replaces the random start."
     )
     training: Training = Training()

@@ -43,7 +43,7 @@ BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
 def stand_in(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
         array = context.make_array(kind)(context, builder, value)
-        *_, rows, columns = INT64(1), *cgutils.unpack_tuple(builder, array.shape)
+        rows, columns = [INT64(1), *cgutils.unpack_tuple(builder, array.shape)][-2:]
         element = context.get_data_type(kind.dtype)
         return Matrix(array.data, element, Value(rows), Value(columns), kind.layout == "F")
     if isinstance(kind, types.BaseTuple):

@@ -111,7 +111,7 @@ def normal_cdf(x: Value) -> Value:
     fit = Chebyshev.interpolate(lambda u: erfcx(4 / (u + 1) - 2) / (u + 1), by_precision(x, 10, 24))
     z = x.intrinsic("fabs") * math.sqrt(0.5)
     t = 2 / (2 + z)
-    coefficients = fit.convert(kind=Polynomial).coef.tolist()
+    coefficients = [float(it) for it in fit.convert(kind=Polynomial).coef]
     tail = t * polynomial(2 * t - 1, coefficients) * exp(-0.5 * x * x)
     return where(x < 0, tail, 1 - tail)
 

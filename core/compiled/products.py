@@ -74,7 +74,7 @@ def affine(out: Matrix, inputs: Matrix, weights: Matrix, biases: Matrix) -> None
 
 
 def blas(out: Matrix, left: Matrix, right: Matrix, keep: float) -> None:
-    """out = left·right + keep·out. Fortran sees every matrix transposed, so the order is swapped."""
+    """out = left·right + keep·out. Fortran sees each matrix transposed, so the two swap."""
 
     def reference(value: Any, kind: Any = INT32) -> Any:
         narrow = emit().trunc(value.ir, kind) if isinstance(value, Value) else kind(value)

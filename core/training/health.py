@@ -45,11 +45,11 @@ def dead_share(activation: Activation | None, a: Array) -> float:
         return 0.0
     highest = a.max(axis=0)
     dead = (highest <= 0) & (np.abs(activation.derivative(highest)) < FLAT)
-    return int(np.count_nonzero(dead)) / dead.size
+    return float(np.count_nonzero(dead) / dead.size)
 
 
 def saturated_share(activation: Activation | None, a: Array) -> float:
     if not (activation and activation.saturates):
         return 0.0
     flat = activation.derivative(a) < FLAT * activation.derivative(0.0)
-    return int(np.count_nonzero(flat)) / flat.size
+    return float(np.count_nonzero(flat) / flat.size)

@@ -69,7 +69,7 @@ class Run:
     ) -> Stopped | None:
         """Train for `steps`, or to the end of `epochs` epochs, or with neither until a limit.
 
-        The training cost is held against `target_loss` at the start, after each epoch and at the end.
+        `target_loss` is for the training cost, checked first, after each epoch and at the end.
         """
         deadline = time.perf_counter() + (float("inf") if max_seconds is None else max_seconds)
         if steps is None and epochs is None and target_loss is None and max_seconds is None:
