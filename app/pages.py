@@ -1,0 +1,77 @@
+"""The pages, and the files that they load.
+
+A page named `step` is templates/step.html with static/step/main.js and static/step/main.css.
+Every page sits directly under the root and uses relative URLs, so a path prefix needs no care.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+from fastapi import APIRouter, FastAPI, Request
+from fastapi.responses import FileResponse, HTMLResponse, Response
+from fastapi.staticfiles import StaticFiles
+from fastapi.templating import Jinja2Templates
+from starlette.types import Scope
+
+ROOT = Path(__file__).parent.parent
+PLOTLY = distribution("plotly")
+PLOTLY_URL = f"plotly-{PLOTLY.version}.min.js"
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str
+    path: str
+    title: str
+
+
+PAGES = (
+    Page("playground", "", "Playground"),
+    Page("step", "step", "Step through"),
+    Page("layers", "layers", "Layers"),
+    Page("check", "check", "Check"),
+    Page("compare", "compare", "Compare"),
+    Page("data", "data", "Data"),
+    Page("lessons", "lessons", "Lessons"),
+)
+
+templates = Jinja2Templates(ROOT / "templates")
+templates.env.globals.update(pages=PAGES, plotly_url=PLOTLY_URL)
+router = APIRouter(include_in_schema=False)
+
+
+def _renderer(page: Page) -> Callable[[Request], Response]:
+    def render(request: Request) -> Response:
+        return templates.TemplateResponse(request, f"{page.name}.html", {"page": page})
+
+    return render
+
+
+for _page in PAGES:
+    router.add_api_route(f"/{_page.path}", _renderer(_page), response_class=HTMLResponse)
+
+
+@router.get(f"/{PLOTLY_URL}")
+def plotly_script() -> FileResponse:
+    """The version is in the name, so browsers may keep these 4.7 MB for good."""
+    return FileResponse(
+        str(PLOTLY.locate_file("plotly/package_data/plotly.min.js")),
+        media_type="text/javascript",
+        headers={"Cache-Control": "public, max-age=31536000, immutable"},
+    )
+
+
+class _RevalidatedFiles(StaticFiles):
+    """Browsers ask before reusing a file, so an upgrade never mixes old modules with new."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def install(app: FastAPI) -> None:
+    app.include_router(router)
+    app.mount("/static", _RevalidatedFiles(directory=ROOT / "static"), name="static")

@@ -1,0 +1,143 @@
+/** The REST client. Failures become errors in words; a lost server is announced and awaited. */
+import { announce } from "./messages.js";
+
+const ROOT = new URL("../../", import.meta.url);
+const RETRY_MS = 500;
+
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
+/** @typedef {{query?: Query, signal?: AbortSignal}} Options */
+
+/** Dispatches "back" when a lost server answers again. */
+export const server = new EventTarget();
+
+export class ApiError extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status 0 if the server did not answer
+   * @param {string} [field]
+   */
+  constructor(message, status, field) {
+    super(message);
+    this.name = "ApiError";
+    this.status = status;
+    this.field = field;
+  }
+}
+
+/**
+ * An address on this server, under whatever path prefix it has.
+ * @param {string} path
+ * @param {Query} [query] null and undefined are left out
+ */
+export function address(path, query = {}) {
+  const url = new URL(path, ROOT);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== null && value !== undefined) url.searchParams.set(name, `${value}`);
+  }
+  return url;
+}
+
+/**
+ * @param {string} method
+ * @param {string} path under api/
+ * @param {unknown} [body] FormData and Blob go as they are, anything else as JSON
+ * @param {Options} [options]
+ * @returns {Promise<Response>}
+ */
+export async function request(method, path, body, { query, signal } = {}) {
+  const raw = body === undefined || body instanceof FormData || body instanceof Blob;
+  const content = raw
+    ? { body }
+    : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const response = await fetch(address(`api/${path}`, query), { method, signal, ...content }).catch(
+    (error) => {
+      if (signal?.aborted) throw error;
+      awaitServer();
+      throw new ApiError("The server did not answer. Is it still running?", 0);
+    },
+  );
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({}));
+  const words = answer.detail ?? `The server answered with status ${response.status}.`;
+  throw new ApiError(words, response.status, answer.field);
+}
+
+/** @param {string} method */
+function json(method) {
+  /** @type {(path: string, body?: unknown, options?: Options) => Promise<any>} */
+  return async (path, body, options) => {
+    const response = await request(method, path, body, options);
+    return response.status === 204 ? null : response.json();
+  };
+}
+
+export const api = {
+  /** @type {(path: string, query?: Query, options?: Options) => Promise<any>} */
+  get: (path, query, options) => json("GET")(path, undefined, { query, ...options }),
+  post: json("POST"),
+  put: json("PUT"),
+  patch: json("PATCH"),
+  delete: json("DELETE"),
+};
+
+/** @returns {Promise<{compiled: boolean} | null>} null if the server cannot be reached */
+function health() {
+  return fetch(address("api/health"))
+    .then((response) => (response.status < 500 ? response.json() : null))
+    .catch(() => null);
+}
+
+/** @param {number} ms */
+export const delay = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** @type {Promise<void> | null} */
+let waiting = null;
+
+/** Resolves once the server answers, and says meanwhile that it is lost. */
+export function awaitServer() {
+  waiting ??= (async () => {
+    if (await health()) return;
+    const dismiss = announce("The server is not answering. Reconnecting…", "warn busy");
+    while (!(await health())) await delay(RETRY_MS);
+    dismiss();
+    server.dispatchEvent(new Event("back"));
+  })().finally(() => (waiting = null));
+  return waiting;
+}
+
+/** Says why training waits while the server compiles its step loop. */
+export async function announceCompile() {
+  const compiling = async () => (await health())?.compiled === false;
+  if (!(await compiling())) return;
+  const dismiss = announce("Compiling the training loop. Only the first start takes long.", "busy");
+  while (await compiling()) await delay(RETRY_MS);
+  dismiss();
+}
+
+/**
+ * Wraps a slow task so that calls never overlap: of those made meanwhile, only the newest runs.
+ * @template {unknown[]} Arguments
+ * @param {(...values: Arguments) => Promise<unknown>} task
+ * @param {number} [restMs] a pause after each run
+ * @returns {(...values: Arguments) => Promise<void>}
+ */
+export function newestOnly(task, restMs = 0) {
+  /** @type {Arguments | null} */
+  let next = null;
+  let running = false;
+  return async (...values) => {
+    next = values;
+    if (running) return;
+    running = true;
+    try {
+      while (next) {
+        const current = next;
+        next = null;
+        await task(...current);
+        if (restMs) await delay(restMs);
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

@@ -1,0 +1,83 @@
+/** The run that the page is about. */
+import { ApiError, api } from "../api.js";
+import { attempt, toast } from "../messages.js";
+import { place } from "../place.js";
+import { Live } from "./live.js";
+import { mountTransport } from "./transport.js";
+
+/** Browsers refuse to rewrite the address at the rate of a dragged slider. */
+const ADDRESS_DELAY_MS = 120;
+
+/** @param {object} spec */
+const draft = (spec) => api.post("networks", spec, { query: { draft: true } });
+
+/** The experiment in a link's `#spec=`. */
+async function linkedRun() {
+  const text = new URLSearchParams(location.hash.slice(1)).get("spec");
+  if (text === null) return undefined;
+  return attempt(() => {
+    try {
+      return draft(JSON.parse(text));
+    } catch {
+      throw new ApiError("The experiment in this link is cut short or damaged.", 422);
+    }
+  });
+}
+
+/** @param {string | null} id */
+async function existingRun(id) {
+  if (!id) return undefined;
+  try {
+    return await api.get(`networks/${encodeURIComponent(id)}`);
+  } catch (error) {
+    if (!(error instanceof ApiError) || ![404, 422].includes(error.status)) throw error;
+    if (id === place.run)
+      toast("The run in this link is not on this server. Here is a new one.", "warn");
+    return undefined;
+  }
+}
+
+/**
+ * The summary, at its newest step, of the run in the URL; failing that, of the one seen last or a
+ * new default one. Afterwards the URL names it.
+ */
+export async function currentRun() {
+  const summary =
+    (await linkedRun()) ?? (await existingRun(place.run ?? place.lastRun)) ?? (await draft({}));
+  const isOther = place.run !== null && place.run !== summary.id;
+  const isPast = place.at !== null && place.at <= summary.latest_step;
+  place.set({ run: summary.id, at: isPast && !isOther ? place.at : null });
+  return summary;
+}
+
+/**
+ * The page's run, live and tied to the URL both ways, with its transport bar.
+ * @param {HTMLElement | null} transport where the bar goes
+ * @param {import("./types.js").View} [view]
+ */
+export function followRun(transport, view) {
+  const live = new Live(view);
+  if (transport) mountTransport(transport, live);
+  const openCurrent = () =>
+    attempt(async () => {
+      const { id } = await currentRun();
+      if (id !== live.id) live.open(id, { at: place.at });
+    });
+
+  let timer = 0;
+  live.on("state", () => {
+    clearTimeout(timer);
+    if (live.id !== place.run) place.set({ run: live.id, at: live.at }, { push: true });
+    else if (live.at === null) place.set({ at: null });
+    else timer = setTimeout(() => place.set({ at: live.at }), ADDRESS_DELAY_MS);
+  });
+  live.on("gone", openCurrent);
+  place.onChange(() => {
+    if (!live.id || !place.run) return;
+    if (place.run !== live.id) live.open(place.run, { at: place.at });
+    else if (place.at !== live.at) live.seek(place.at);
+  });
+  addEventListener("hashchange", openCurrent);
+  openCurrent();
+  return live;
+}

@@ -1,0 +1,209 @@
+/**
+ * One network, live. The server trains while the socket is open and `playing`, and sends a frame
+ * only when asked for the next: a slow page skips frames, and never falls behind.
+ */
+import { address, api, awaitServer, delay } from "../api.js";
+import { toast } from "../messages.js";
+import { decode } from "./decode.js";
+
+/** @import {Frame, Pace, View} from "./types.js" */
+
+/** The server closes with this plus an HTTP status when trying again would not help. */
+const REFUSED = 4000;
+const RETRY_MS = 300;
+
+export class Live {
+  id = "";
+  playing = false;
+  /** @type {number | null} The past step on show, or null for the newest. */
+  at = null;
+  /** @type {Pace} */
+  pace = { epochs: 30 };
+  /** @type {Frame | null} The frame drawn last. */
+  frame = null;
+  /** @type {WebSocket | null} */
+  #socket = null;
+  /** @type {Frame | null} */
+  #undrawn = null;
+  /** @type {Promise<void> | null} */
+  #forking = null;
+  #events = new EventTarget();
+
+  /** @param {View} [view] what frames should hold, besides the step and the scores */
+  constructor(view = {}) {
+    this.view = view;
+  }
+
+  /**
+   * "frame": there is a new picture. "state": `id`, `at`, `playing` or `pace` changed.
+   * "gone": the network was deleted.
+   * @param {"frame" | "state" | "gone"} name
+   * @param {(frame: Frame) => void} listener
+   */
+  on(name, listener) {
+    this.#events.addEventListener(name, () => listener(/** @type {Frame} */ (this.frame)));
+    return this;
+  }
+
+  /**
+   * Shows a network in place of the last one.
+   * @param {string} id
+   * @param {{at?: number | null, playing?: boolean}} [options]
+   */
+  open(id, { at = null, playing = false } = {}) {
+    this.close();
+    Object.assign(this, { id, at, playing });
+    this.#connect();
+    this.#emit("state");
+    return this;
+  }
+
+  /** Builds a network and shows it. It joins the list of runs only once it is trained.
+   * @param {object} spec
+   * @param {{playing?: boolean}} [options]
+   */
+  async create(spec, options) {
+    const summary = await api.post("networks", spec, { query: { draft: true } });
+    this.open(summary.id, options);
+    return summary;
+  }
+
+  close() {
+    this.#socket?.close();
+    this.#socket = this.#undrawn = null;
+    this.playing = false;
+  }
+
+  /** Call this before changing the network. If the past is on show, it goes on in a fork. */
+  async leavePast() {
+    if (this.at === null) return;
+    this.#forking ??= this.#fork(this.at).finally(() => (this.#forking = null));
+    await this.#forking;
+  }
+
+  async play() {
+    await this.leavePast();
+    this.#change({ playing: true });
+  }
+
+  pause() {
+    this.#change({ playing: false });
+  }
+
+  /** @param {{steps: number} | {epochs: number}} amount */
+  async step(amount) {
+    this.pause();
+    await this.leavePast();
+    await api.post(`networks/${this.id}/step`, amount);
+    this.refresh();
+  }
+
+  /** @param {number | null} at */
+  seek(at) {
+    this.#change({ at, playing: false });
+  }
+
+  /** @param {Pace} pace */
+  setPace(pace) {
+    this.#change({ pace });
+  }
+
+  /** @param {View} changes */
+  setView(changes) {
+    this.view = { ...this.view, ...changes };
+    this.refresh();
+  }
+
+  /** Starts again from the first weights, with the settings now on show. The run is kept. */
+  async reset() {
+    const body = { at: 0, training: this.frame?.spec.training };
+    const { id } = await api.post(`networks/${this.id}/fork`, body, { query: { draft: true } });
+    this.open(id);
+  }
+
+  /** Starts again from other random weights. The run is kept. */
+  async reseed() {
+    const { spec } = await api.get(`networks/${this.id}`, { at: this.at });
+    await this.create({ ...spec, parameters: null, seed: spec.seed + 1 });
+  }
+
+  /** Gets a frame now. Changes made over REST show by themselves, but a little later. */
+  refresh() {
+    const { playing, pace, at, view } = this;
+    this.#send({ playing, pace, at, view });
+  }
+
+  /** @param {number} at */
+  async #fork(at) {
+    if (at === this.frame?.latest_step) return this.seek(null);
+    const { id } = await api.post(`networks/${this.id}/fork`, { at }, { query: { draft: true } });
+    this.open(id);
+    toast(`Going on from step ${at} in a new run. The original is kept under Compare.`);
+  }
+
+  /** @param {Partial<Pick<Live, "playing" | "at" | "pace">>} changes */
+  #change(changes) {
+    Object.assign(this, changes);
+    this.refresh();
+    this.#emit("state");
+  }
+
+  /** @param {string} name */
+  #emit(name) {
+    this.#events.dispatchEvent(new Event(name));
+  }
+
+  /** @param {unknown} message */
+  #send(message) {
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+  }
+
+  #connect() {
+    const socket = new WebSocket(
+      address(`api/networks/${encodeURIComponent(this.id)}/live`).href.replace("http", "ws"),
+    );
+    this.#socket = socket;
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.refresh();
+    let frame = /** @type {Frame} */ ({});
+    socket.onmessage = ({ data }) => {
+      if (socket !== this.#socket) return;
+      const { stopped, ...changes } = decode(data);
+      if (stopped) this.#stopped(stopped);
+      if (!this.#undrawn) requestAnimationFrame(() => this.#draw());
+      this.#undrawn = frame = { ...frame, ...changes };
+    };
+    socket.onclose = async ({ code, reason }) => {
+      if (socket !== this.#socket) return;
+      if (code >= REFUSED) return this.#refused(code - REFUSED, reason);
+      await awaitServer();
+      await delay(RETRY_MS);
+      if (socket === this.#socket) this.#connect();
+    };
+  }
+
+  #draw() {
+    if (!this.#undrawn) return;
+    [this.frame, this.#undrawn] = [this.#undrawn, null];
+    // Asked for first, so that the server makes the next frame while this one is painted.
+    this.#send("next");
+    if (this.at !== null && this.at > this.frame.latest_step) this.seek(null);
+    this.#emit("frame");
+  }
+
+  /** @param {string} why "diverged", or a refusal in words */
+  #stopped(why) {
+    this.pause();
+    if (why !== "diverged") toast(why, "bad");
+  }
+
+  /**
+   * @param {number} status
+   * @param {string} reason
+   */
+  #refused(status, reason) {
+    this.pause();
+    toast(reason, "bad");
+    if (status === 404) this.#emit("gone");
+  }
+}

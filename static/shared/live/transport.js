@@ -1,0 +1,163 @@
+/** The bar that plays a live network: reset, play, step, speed, counters and the timeline. */
+import { field, iconButton } from "../controls.js";
+import { el, fill, icon, setText } from "../dom.js";
+import { count } from "../format.js";
+import { attempt } from "../messages.js";
+import { restrict } from "../place.js";
+
+/** @import {Live} from "./live.js" */
+
+/** @type {[string, import("./types.js").Pace][]} */
+const SPEEDS = [
+  ["1 step/s", { steps: 1 }],
+  ["5 steps/s", { steps: 5 }],
+  ["1 epoch/s", { epochs: 1 }],
+  ["5 epochs/s", { epochs: 5 }],
+  ["30 epochs/s", { epochs: 30 }],
+  ["120 epochs/s", { epochs: 120 }],
+  ["600 epochs/s", { epochs: 600 }],
+  ["flat out", null],
+];
+
+/**
+ * @param {HTMLElement} element
+ * @param {Live} live
+ * @param {{compact?: boolean}} [options] compact leaves out new weights, speed and the timeline
+ */
+export function mountTransport(element, live, { compact = false } = {}) {
+  element.classList.add("transport");
+  element.classList.toggle("compact", compact);
+  Object.assign(element, { role: "group", ariaLabel: "Training" });
+  fill(
+    element,
+    buttons(live, compact),
+    !compact && restrict("speed", speed(live)),
+    counters(live),
+    !compact && restrict("timeline", timeline(live)),
+  );
+}
+
+/**
+ * @param {Live} live
+ * @param {boolean} compact
+ */
+function buttons(live, compact) {
+  /** @type {(name: string, label: string, title: string, action: () => Promise<void>) => HTMLElement} */
+  const button = (name, label, title, action) =>
+    iconButton(name, label, { title, onclick: () => live.id && attempt(action) });
+  const play = button("play", "Play", "Train, or pause the training.", async () =>
+    live.playing ? live.pause() : live.play(),
+  );
+  play.className = "primary play";
+  live.on("state", () => {
+    const label = live.playing ? "Pause" : "Play";
+    if (play.ariaLabel !== label) fill(play, icon(label.toLowerCase()));
+    play.ariaLabel = label;
+  });
+  const step = button("step", "One step", "Train on one mini-batch.", () =>
+    live.step({ steps: 1 }),
+  );
+  const epoch = button("epoch", "One epoch", "Train once over all the training rows.", () =>
+    live.step({ epochs: 1 }),
+  );
+  if (!compact) {
+    step.append("Step");
+    epoch.append("Epoch");
+    step.className = epoch.className = "quiet";
+  }
+  const reseed = button("dice", "New weights", "Start again from new random weights.", () =>
+    live.reseed(),
+  );
+  return el(
+    "div",
+    { class: "transport-buttons" },
+    button("reset", "Reset", "Start again from the same weights.", () => live.reset()),
+    !compact && restrict("weights", reseed),
+    play,
+    step,
+    epoch,
+  );
+}
+
+/** @param {Live} live */
+function speed(live) {
+  const slider = el("input", {
+    type: "range",
+    max: SPEEDS.length - 1,
+    "aria-label": "Speed",
+    oninput: () => live.setPace(SPEEDS[slider.valueAsNumber][1]),
+  });
+  const reading = el("output", { "aria-hidden": "true" });
+  function show() {
+    const index = SPEEDS.findIndex(
+      ([, pace]) => JSON.stringify(pace) === JSON.stringify(live.pace),
+    );
+    slider.value = `${index}`;
+    reading.value = slider.ariaValueText = SPEEDS[index]?.[0] ?? "";
+  }
+  live.on("state", show);
+  show();
+  const label = field("Speed", slider, {
+    inline: true,
+    title: "How fast Play trains, from slow motion to flat out.",
+  });
+  label.classList.add("transport-speed");
+  label.append(reading);
+  return label;
+}
+
+/** @param {Live} live */
+function counters(live) {
+  const [epoch, step] = ["epoch", "step"].map((name) => el("b", { "data-count": name }, "0"));
+  live.on("frame", (frame) => {
+    setText(epoch, count(Math.floor(frame.epoch)));
+    setText(step, count(frame.step));
+  });
+  return el(
+    "div",
+    { class: "transport-counts" },
+    el("div", { class: "transport-count" }, el("span", {}, "Epoch"), epoch),
+    el("div", { class: "transport-count" }, el("span", {}, "Step"), step),
+  );
+}
+
+/** @param {Live} live */
+function timeline(live) {
+  const slider = el("input", {
+    type: "range",
+    max: 1,
+    value: 1,
+    oninput: () =>
+      live.seek(
+        slider.value === slider.max || !live.frame?.latest_step ? null : slider.valueAsNumber,
+      ),
+    onpointerdown: () => live.playing && live.pause(),
+  });
+  const latest = el(
+    "button",
+    {
+      type: "button",
+      class: "small",
+      hidden: true,
+      title:
+        "You are looking at the past, and training from here starts a new run. Go back to the newest step.",
+      onclick: () => live.seek(null),
+    },
+    "Back to latest",
+  );
+  function show() {
+    latest.hidden = live.at === null;
+    // While it plays the thumb rests at the end, and the slider need not be touched.
+    if (!live.playing) slider.max = `${live.frame?.latest_step || 1}`;
+    const value = `${live.at ?? slider.max}`;
+    if (slider.value !== value) slider.value = value;
+  }
+  live.on("frame", show).on("state", show);
+  const title = "Drag back to see any earlier step.";
+  return el(
+    "div",
+    { class: "transport-timeline" },
+    field("Timeline", slider, { inline: true, title }),
+    latest,
+  );
+}

@@ -1,0 +1,97 @@
+import type { Numbers, Target } from "../diagram/types.js";
+
+/** What a page wants in its frames. It mirrors app/live/wishes.py. */
+export interface View {
+  diagram?: "weights" | "gradients" | null;
+  output?: boolean;
+  history?: boolean;
+  /** The two raw columns that span the plane. */
+  plane?: [number, number];
+  /** The part of the diagram to report on in full. */
+  focus?: Target | null;
+  /** For data with many inputs: whether to draw the plane or count the results. */
+  results?: "plane" | "scores" | null;
+}
+
+/** So many steps or epochs a second; null is flat out. */
+export type Pace = { steps: number } | { epochs: number } | null;
+
+export interface Score {
+  loss: number | null;
+  accuracy?: number | null;
+  r2?: number | null;
+}
+
+export interface Points {
+  x: Numbers;
+  y: Numbers;
+  /** Class numbers, or targets in their own units. */
+  values: Numbers;
+}
+
+/** What stays the same while a network trains. */
+export interface Scene {
+  task: "classification" | "regression";
+  sizes: number[];
+  input_names: string[];
+  output_names: string[];
+  class_names: string[];
+  column_names: string[];
+  image_shape: [number, number] | null;
+  train_rows: number;
+  test_rows: number;
+  plane: {
+    /** True if there is one input: the second axis is then the target. */
+    curve: boolean;
+    names: string[];
+    x_range: [number, number];
+    y_range: [number, number];
+    value_range: [number, number];
+    train: Points;
+    test: Points;
+  } | null;
+}
+
+/** A square over the plane, top row first, or the heights of a curve. */
+export interface Field {
+  classes?: Uint8Array;
+  /** How far the winning class is ahead, 0 … 255. */
+  margins?: Uint8Array;
+  /** −127 … 127. */
+  shades?: Int8Array;
+  heights?: Numbers;
+  /** What ±127 stands for. */
+  scale?: number;
+}
+
+export interface History {
+  epochs: Numbers;
+  train_loss: Numbers;
+  test_loss: Numbers;
+  /** A row per layer. */
+  gradient_norms: Numbers[];
+}
+
+/** The state of a run at one step. A part that has not changed is the same object as before. */
+export interface Frame {
+  id: string;
+  step: number;
+  epoch: number;
+  latest_step: number;
+  steps_per_epoch: number;
+  train: Score;
+  test: Score | null;
+  divergence: { step: number; tensor: string } | null;
+  /** Inline data and given parameters are left out: GET the network for those. */
+  spec: any;
+  scene: Scene;
+  diagram?: {
+    columns: { values: Numbers; biases?: Numbers | null; maps?: Int8Array[] | null }[];
+    edges: Numbers[][];
+    scale: number;
+  };
+  field?: Field | null;
+  results?: any;
+  history?: History;
+  focus?: { target: Target; value: number; gradient: number; field?: Field | null } | null;
+}

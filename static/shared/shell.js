@@ -1,0 +1,28 @@
+/** What every page does: links that carry the current run, Share and Export, and tooltips. */
+import { announceCompile } from "./api.js";
+import { attempt, hideTooltip, showTooltip } from "./messages.js";
+import { place } from "./place.js";
+
+function updateLinks() {
+  for (const link of document.querySelectorAll("a[data-follows]")) {
+    link.setAttribute("href", place.link(link.getAttribute("data-follows") ?? ""));
+  }
+}
+updateLinks();
+place.onChange(updateLinks);
+
+for (const button of document.querySelectorAll("[data-opens]")) {
+  const dialog = `../${button.getAttribute("data-opens")}/main.js`;
+  button.addEventListener("click", () => attempt(async () => (await import(dialog)).open()));
+}
+
+// Browsers show a title to the mouse alone.
+document.addEventListener("keyup", ({ key }) => {
+  const titled = key === "Tab" && document.activeElement?.closest("[title]");
+  if (titled) showTooltip(titled.getAttribute("title") ?? "", titled.getBoundingClientRect());
+});
+for (const type of ["focusout", "keydown", "pointerdown", "scroll"]) {
+  document.addEventListener(type, hideTooltip, true);
+}
+
+announceCompile();

@@ -1,0 +1,71 @@
+/** Figures of a run's history, for a Chart: `chart.draw(() => lossFigure(frame))`. */
+import { layerColor, token } from "../colors.js";
+
+/** @import {Frame} from "../live/types.js" */
+
+const MOST_LAYERS_NAMED = 5;
+
+/**
+ * What both figures share: epochs across, a log scale up, and a line at the past step on show.
+ * @param {Frame} frame
+ * @param {string} title
+ */
+function overEpochs({ step, latest_step, steps_per_epoch }, title) {
+  const x = step / steps_per_epoch;
+  const line = { color: token("accent"), width: 1.5 };
+  const marker = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line };
+  const fixed = { fixedrange: true, automargin: false, zeroline: false };
+  return {
+    margin: { l: 50, r: 8, t: 20, b: 34 },
+    showlegend: true,
+    hovermode: "x",
+    xaxis: {
+      ...fixed,
+      title: { text: "epoch" },
+      range: [0, Math.max(1, latest_step / steps_per_epoch)],
+      showgrid: false,
+      showline: true,
+    },
+    yaxis: {
+      ...fixed,
+      title: { text: title },
+      type: "log",
+      nticks: 4,
+      minorloglabels: "complete",
+      hoverformat: ".3~g",
+      tickformat: "~g",
+    },
+    shapes: step < latest_step ? [marker] : [],
+  };
+}
+
+/** @param {Frame} frame of a view with `history` */
+export function lossFigure(frame) {
+  const { epochs = [], train_loss, test_loss } = frame.history ?? {};
+  const mode = epochs.length > 1 ? "lines" : "markers";
+  const data = [
+    { name: "train", y: train_loss, line: { color: token("ink"), width: 1.8 } },
+    ...(frame.test
+      ? [{ name: "test", y: test_loss, line: { color: token("accent"), width: 1.8 } }]
+      : []),
+  ];
+  return {
+    data: data.map((trace) => ({ x: epochs, mode, cliponaxis: false, ...trace })),
+    layout: overEpochs(frame, "loss"),
+  };
+}
+
+/** @param {Frame} frame of a view with `history` */
+export function gradientFigure(frame) {
+  const { epochs = [], gradient_norms: norms = [] } = frame.history ?? {};
+  const data = norms.map((y, k) => ({
+    x: epochs,
+    y,
+    name: k + 1 === norms.length ? "output" : `layer ${k + 1}`,
+    mode: epochs.length > 1 ? "lines" : "markers",
+    cliponaxis: false,
+    line: { color: layerColor(k + 1, norms.length), width: 1.3 },
+    showlegend: norms.length < MOST_LAYERS_NAMED || k === 0 || k + 1 === norms.length,
+  }));
+  return { data, layout: { ...overEpochs(frame, "gradient size"), hovermode: "closest" } };
+}

@@ -1,0 +1,29 @@
+/** A live frame as a picture for the diagram. */
+import { plural } from "../format.js";
+
+/**
+ * @param {import("../live/types.js").Frame} frame of a view with `diagram`
+ * @returns {import("../diagram/types.js").Picture}
+ */
+export function networkPicture({ scene, spec, diagram }) {
+  const depth = scene.sizes.length - 1;
+  const columns = scene.sizes.map((units, k) => {
+    const numbers = { units, ...diagram?.columns[k] };
+    if (k === 0)
+      return {
+        ...numbers,
+        title: "Input",
+        subtitle: plural(units, "value"),
+        names: scene.input_names,
+      };
+    if (k === depth)
+      return { ...numbers, title: "Output", subtitle: spec.output, names: scene.output_names };
+    return {
+      ...numbers,
+      title: `Layer ${k}`,
+      subtitle: `${units} ${spec.hidden[k - 1].activation}`,
+    };
+  });
+  const edges = diagram?.edges ?? Array(depth).fill(null);
+  return { columns, edges, scale: diagram?.scale, curves: scene.plane?.curve };
+}
