@@ -40,10 +40,6 @@ class Fields(Table):
         self.fields = fields
         super().__init__(f"{name}({', '.join(f'{it}: {kind}' for it, kind in fields.items())})")
 
-    @property
-    def mangling_args(self) -> tuple[str, tuple[()]]:
-        return self.name.partition("(")[0], ()
-
 
 class PerLayer(Table):
     def __init__(self, matrix: Any) -> None:
