@@ -32,6 +32,10 @@ class Source:
         levels = tuple(column.levels[code] for code in seen)
         return cls(column.name, float(counts.argmax()) if levels else 0.0, levels or ("missing",))
 
+    @property
+    def typical(self) -> float | str:
+        return self.levels[int(self.fill)] if self.levels else self.fill
+
     def read(self, column: Column, rows: Indices) -> Array:
         """A column's raw values: NaN where missing, −1 for a level that training never saw."""
         values: Array = column.values[rows]
@@ -142,6 +146,10 @@ class Preparation:
     def inputs(self, raw: Array) -> Array:
         """Raw rows, a column per source, as the network sees them."""
         return self.input_scaling.apply_in_place(np.ascontiguousarray(self.encoding(raw)))
+
+    def of_columns(self, columns: Sequence[Column], rows: Indices) -> Array:
+        """The same for rows of a table that has a column per source."""
+        return self.input_scaling.apply_in_place(self.encoding.of_columns(columns, rows))
 
     def own_units(self, outputs: Array) -> Array:
         """Outputs or targets in the units of the original target column."""

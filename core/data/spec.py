@@ -1,8 +1,8 @@
 """The three ways to say which data a network learns from."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from backprop_playground.core.data.datasets import DATASETS
 from backprop_playground.core.data.examples import Task
@@ -10,25 +10,23 @@ from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.data.limits import MAX_INPUTS, MAX_SAMPLES
 from backprop_playground.core.model import Model
 
+if TYPE_CHECKING:
+    DatasetName = str
+    FeatureName = str
+else:
+    DatasetName = Literal[*DATASETS]
+    FeatureName = Literal[*FEATURES]
 
-def _one_of(table: dict[str, Any]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in table:
-            raise ValueError(f"unknown name; choose from {', '.join(table)}")
-        return name
-
-    return AfterValidator(check)
-
-
-DatasetName = Annotated[str, _one_of(DATASETS), Field(json_schema_extra={"enum": [*DATASETS]})]
-FeatureName = Annotated[str, _one_of(FEATURES), Field(json_schema_extra={"enum": [*FEATURES]})]
 Features = Annotated[
     list[FeatureName],
     Field(min_length=1, max_length=len(FEATURES), description="The network's inputs, in order."),
 ]
 Fraction = Annotated[float, Field(ge=0, le=0.9, description="The share of rows kept for testing.")]
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="Seeds the data and its split.")]
-Matrix = Annotated[list[list[float]], Field(max_length=MAX_SAMPLES, description="A row a sample.")]
+Matrix = Annotated[
+    list[Annotated[list[float], Field(fail_fast=True)]],
+    Field(max_length=MAX_SAMPLES, fail_fast=True, description="One sample per row."),
+]
 Names = Annotated[list[Annotated[str, Field(max_length=1000)]], Field(max_length=MAX_INPUTS)]
 
 
@@ -36,12 +34,14 @@ class BuiltInData(Model):
     """A data set that comes with the playground. Options that do not apply to it stay null."""
 
     name: DatasetName = "circle"
-    samples: int | None = Field(None, ge=4, le=MAX_SAMPLES)
-    classes: int | None = Field(None, ge=2, le=6)
-    noise: float | None = Field(None, ge=0, le=10, description="A standard deviation.")
+    samples: int | None = Field(default=None, ge=4, le=MAX_SAMPLES)
+    classes: int | None = Field(default=None, ge=2, le=6)
+    noise: float | None = Field(default=None, ge=0, le=10, description="A standard deviation.")
     test_fraction: Fraction | None = None
     features: Features | None = None
-    scale: bool | None = Field(None, description="Standardise numbers by the training rows.")
+    scale: bool | None = Field(
+        default=None, description="Standardise numbers by the training rows."
+    )
     seed: Seed = 0
 
     @model_validator(mode="before")
@@ -54,17 +54,24 @@ class BuiltInData(Model):
         return given | {key: value for key, value in options.items() if given.get(key) is None}
 
 
-class TableData(Model):
-    """An uploaded table. What is left null is proposed from its contents."""
+class TableChoices(Model):
+    """How to learn from a table. What is left null is proposed from its contents."""
 
-    table: str = Field(max_length=200, description="The id that the upload was given.")
-    target: str | int | None = Field(None, description="A column's name, or its place from 0.")
+    target: str | int | None = Field(
+        default=None, description="A column's name, or its place from 0."
+    )
     task: Task | None = None
-    ignore: Names | None = Field(None, description="Columns to leave out.")
-    categories: Names = Field([], description="Columns of numbers to treat as categories.")
-    scale: bool = Field(True, description="Standardise numbers by the training rows.")
+    ignore: Names | None = Field(default=None, description="Columns to leave out.")
+    categories: Names = Field(default=[], description="Columns of numbers to treat as categories.")
+    scale: bool = Field(default=True, description="Standardise numbers by the training rows.")
     test_fraction: Fraction = 0.2
     seed: Seed = 0
+
+
+class TableData(TableChoices):
+    """An uploaded table."""
+
+    table: str = Field(max_length=200, description="The id that the upload was given.")
 
 
 class InlineData(Model):
@@ -76,27 +83,25 @@ class InlineData(Model):
     test_targets: Matrix | None = None
     features: Features | None = None
     task: Task | None = Field(
-        None,
+        default=None,
         description="By default classification for one-hot targets, or a column of 0/1 or −1/1.",
     )
     input_names: Names | None = None
     output_names: Names | None = None
     class_names: Names | None = None
     extent: float | None = Field(
-        None, ge=1e-6, le=1e6, description="Pictures of the plane span −extent to extent."
+        default=None, ge=1e-6, le=1e6, description="Pictures of the plane span −extent to extent."
     )
 
 
-def _kind(data: Any) -> str:
-    keys = data if isinstance(data, dict) else getattr(type(data), "model_fields", ())
-    if "table" in keys or "target" in keys:
-        return "TableData"
-    return "InlineData" if "inputs" in keys or "targets" in keys else "BuiltInData"
+def _by_keys(data: Any) -> Any:
+    """Picks the one kind that is meant, so that an error speaks of that kind's fields alone."""
+    if isinstance(data, BuiltInData | TableData | InlineData):
+        return data
+    keys = data.keys() if isinstance(data, dict) else set()
+    if keys & {"table", "target"}:
+        return TableData.model_validate(data)
+    return (InlineData if keys & {"inputs", "targets"} else BuiltInData).model_validate(data)
 
 
-DataSpec = Annotated[
-    Annotated[BuiltInData, Tag("BuiltInData")]
-    | Annotated[TableData, Tag("TableData")]
-    | Annotated[InlineData, Tag("InlineData")],
-    Discriminator(_kind),
-]
+DataSpec = Annotated[BuiltInData | TableData | InlineData, BeforeValidator(_by_keys)]

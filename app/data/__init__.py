@@ -1,0 +1,1 @@
+"""What the table and prediction routes say about data."""

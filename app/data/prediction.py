@@ -1,0 +1,156 @@
+"""A network's answers for rows that it is shown."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from backprop_playground.app.schemas.answer import Answer, Matrix, check_count, listed
+from backprop_playground.core import limits
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.data import spec
+from backprop_playground.core.data.inline import matrix
+from backprop_playground.core.data.limits import MAX_INLINE_CELLS, MAX_PREPARED_CELLS, MAX_SAMPLES
+from backprop_playground.core.data.matching import Cell, match_rows, match_table
+from backprop_playground.core.data.preparation import CELLS_AT_ONCE
+from backprop_playground.core.data.table import Column, Table
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.network.backward import backward
+from backprop_playground.core.network.forward import cost, forward
+from backprop_playground.core.network.mistakes import rule_for
+from backprop_playground.core.network.record import record_of
+from backprop_playground.core.training.moment import Moment
+
+RawRows = Annotated[
+    list[dict[str, Cell] | list[Cell]], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
+]
+
+
+class PredictionRequest(Model):
+    """Give one of `inputs`, `rows` and `table`."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": [[0.5, -1.0]]}]})
+
+    inputs: spec.Matrix | None = Field(
+        default=None, description="Rows as the network sees them, as /activations shows them."
+    )
+    rows: RawRows | None = Field(
+        default=None,
+        description="Raw rows, by column name or in the order of /columns; null is missing. "
+        "They are prepared as the training rows were.",
+    )
+    table: str | None = Field(
+        default=None, max_length=200, description="The id of an uploaded table of raw rows."
+    )
+    limit: int | None = Field(default=None, ge=1, description="Answer for the first rows only.")
+    gradient: bool = Field(default=False, description="Also give each row's ∇x ℓ.")
+    targets: spec.Matrix | None = Field(
+        default=None,
+        description="For `gradient`: y as the network sees it. By default the predicted class.",
+    )
+
+
+class Prediction(Answer):
+    outputs: Matrix = Field(description="f(x), as the network gives it.")
+    output_names: list[str]
+    classes: list[str] | None = Field(description="For classification: each row's class.")
+    values: Matrix | None = Field(description="For regression: outputs in the target's own units.")
+    gradients: Matrix | None = Field(description="∇x ℓ, with respect to the prepared inputs.")
+    notes: list[str] = Field(description="What was assumed about raw rows.")
+
+
+def predict(
+    moment: Moment, request: PredictionRequest, tables: Callable[[str], Table]
+) -> Prediction:
+    data = moment.data
+    field, inputs, notes = _prepared(moment, request, tables)
+    outputs = moment.predict(inputs)
+    classifies = data.task == "classification"
+    gradients = _input_gradients(moment, inputs, outputs, request) if request.gradient else None
+    return Prediction(
+        outputs=listed(outputs, field),
+        output_names=list(data.output_names),
+        classes=[data.class_names[label] for label in data.labels(outputs)] if classifies else None,
+        values=None if classifies else listed(data.preparation.own_units(outputs), field),
+        gradients=None if gradients is None else listed(gradients, field),
+        notes=list(notes),
+    )
+
+
+def outputs_for(moment: Moment, columns: Sequence[Column]) -> Array:
+    """For any number of raw rows: they are prepared a slice at a time."""
+    preparation, count = moment.data.preparation, len(columns[0].values)
+    check_size("table", count, len(moment.data.output_names))
+    slices = np.array_split(
+        np.arange(count), 1 + count * len(moment.data.input_names) // CELLS_AT_ONCE
+    )
+    outputs = np.concatenate(
+        [moment.predict(preparation.of_columns(columns, rows)) for rows in slices]
+    )
+    if not np.isfinite(outputs).all():
+        raise InputError("table", "the network overflows on these rows; use an earlier step")
+    return outputs
+
+
+def check_size(field: str, rows: int, width: int, most: int = MAX_PREPARED_CELLS) -> None:
+    if rows * width > most:
+        raise InputError(
+            field, f"{rows:,} rows are too many for this network; send at most {most // width:,}"
+        )
+
+
+def _prepared(
+    moment: Moment, request: PredictionRequest, tables: Callable[[str], Table]
+) -> tuple[str, Array, Sequence[str]]:
+    data, first = moment.data, slice(request.limit)
+    given = [name for name in ("inputs", "rows", "table") if getattr(request, name) is not None]
+    if len(given) != 1:
+        raise InputError("inputs", "give just one of inputs (prepared), rows (raw) and table (raw)")
+    if request.inputs is not None:
+        inputs = _given_inputs(moment, request.inputs[first])
+        check_count(len(inputs) * len(data.output_names), "inputs")
+        return "inputs", inputs, ()
+    if request.rows is not None:
+        check_size("rows", len(request.rows), len(data.sources), MAX_INLINE_CELLS)
+        raw = match_rows(data.sources, request.rows)
+    else:
+        raw = match_table(data.sources, tables(request.table or ""))
+    rows = np.arange(raw.rows)[first]
+    check_count(len(rows) * len(data.output_names), given[0])
+    check_size(given[0], len(rows), len(data.input_names))
+    return given[0], data.preparation.of_columns(raw.columns, rows), raw.notes
+
+
+def _given_inputs(moment: Moment, rows: list[list[float]]) -> Array:
+    width = len(moment.data.input_names)
+    if rows and len(rows[0]) == len(moment.data.sources) != width:
+        raise InputError("inputs", f"the network has {width} inputs; send raw values as `rows`")
+    return matrix("inputs", rows, width)
+
+
+def _input_gradients(
+    moment: Moment, inputs: Array, outputs: Array, request: PredictionRequest
+) -> Array:
+    check_size("gradient", len(inputs), sum(moment.network.sizes), limits.BATCH_CELLS // 4)
+    # Under a sum, each row's gradient is that of its own loss.
+    network = moment.network._replace(mean=False, l1=0.0, l2=0.0)
+    record = record_of(network, inputs, _targets(moment, outputs, request))
+    forward(network, record)
+    cost(network, record)
+    backward(network, record, rule_for("exact", 0.0))
+    return record.grad_h[0]
+
+
+def _targets(moment: Moment, outputs: Array, request: PredictionRequest) -> Array:
+    data, width = moment.data, outputs.shape[1]
+    if request.targets is not None:
+        targets = matrix("targets", request.targets[: request.limit], width)
+        if len(targets) != len(outputs):
+            raise InputError("targets", f"give one row for each of the {len(outputs):,} to predict")
+        return targets
+    if data.task == "regression":
+        raise InputError("targets", "a loss needs a target; give one row for each row to predict")
+    by_class = np.eye(width) if width > 1 else np.array([[2 * data.threshold - 1], [1.0]])
+    return by_class[data.labels(outputs)]
