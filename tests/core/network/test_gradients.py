@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.losses import CROSS_ENTROPY_OUTPUTS, LOSSES
+from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.network.outputs import OUTPUTS
 from tests.core.network import oracle
 from tests.core.runs import random_run
@@ -153,6 +154,18 @@ def test_any_mixture(widths, hidden, pairing, penalty, **options):
         **options,
     )
     assert_both_paths_match(run)
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+@pytest.mark.parametrize("loss", ["cross_entropy", "squared_error"])
+def test_a_planted_mistake_trains_by_the_gradient_that_is_shown(mistake, loss):
+    options = {"batch_size": 4, "dropout": 0.2, "l2": 0.1, "backward": mistake}
+    run = random_run((3, 5, 5, 3), loss=loss, **options)
+    for _ in range(3):
+        before = run.now
+        run.advance(steps=1)
+        applied = (before.theta - run.now.theta) / before.spec.training.learning_rate
+        assert_close(applied, before.trace().gradient, 1e-9, mistake)
 
 
 def test_one_sample_is_its_loss_alone():
