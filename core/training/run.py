@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal
 
 from backprop_playground.core import limits
@@ -12,6 +13,7 @@ from backprop_playground.core.spec import LayerParameters, Spec, TrainingChange
 from backprop_playground.core.training import setup
 from backprop_playground.core.training.history import History
 from backprop_playground.core.training.moment import Moment, blank_memory
+from backprop_playground.core.training.recorder import Recorder
 from backprop_playground.core.training.timeline import Checkpoint, Kind, Timeline, replay
 from backprop_playground.core.training.trainer import Divergence, Trainer
 
@@ -60,6 +62,10 @@ class Run:
         run.tables = tables
         return run
 
+    @cached_property
+    def _recorder(self) -> Recorder:
+        return Recorder()
+
     def advance(
         self,
         steps: int | None = None,
@@ -88,11 +94,9 @@ class Run:
                 stopped = "target"
             elif not finished and time.perf_counter() >= deadline:
                 stopped = "time"
-        # Whoever asked for the steps is about to look, so a point here costs little more.
-        last_point = self.history.points[-1].step
-        gap = 1 if self.divergence else max(min(self.now.steps_per_epoch, 10), last_point // 100)
-        if self.now.step - last_point >= gap and stopped != "time":
-            self.history = self.history.with_point(self.now)
+        just_diverged = self.divergence and self.history.points[-1].step < self.now.step
+        if just_diverged or self._recorder.wants_point(self.history, self.now):
+            self.history = self._recorder.record(self.history, self.now)
         return stopped
 
     def step_after(self, steps: int | None = None, epochs: int | None = None) -> int:
@@ -112,9 +116,7 @@ class Run:
             self._trainer = Trainer(start)
             self._trainer.loop(start)  # any wait for the compiler is no part of the pace
             self._step_seconds = 1e-6 + start.batch_size * len(start.theta) / WORK_PER_SECOND
-        # Measuring costs about an epoch, so points grow further apart as the run grows longer.
-        last_point = self.history.points[-1].step
-        next_point = last_point + max(start.steps_per_epoch, 20, last_point // 8)
+        next_point = self._recorder.next_point(self.history, start)
         steps = min(most_steps, next_point - start.step, int(seconds / self._step_seconds))
 
         began = time.perf_counter()
@@ -127,7 +129,7 @@ class Run:
         self.history = self.history.with_costs(start.step, costs)
         self.now = end
         if end.step >= next_point:
-            self.history = self.history.with_point(end)
+            self.history = self._recorder.record(self.history, end)
         if self._seconds_since_checkpoint >= self.timeline.interval:
             self._keep(end, "auto")
 

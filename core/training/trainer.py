@@ -46,6 +46,7 @@ class Trainer:
             seed=moment.spec.seed,
             ceiling=limits.CEILING[moment.spec.precision],
         )
+        self.loaded: Moment | None = None  # whose numbers the buffers hold
         self.loops: dict[int, compiled.Loop] = {}  # by the size of an epoch's last batch
 
     def suits(self, moment: Moment) -> bool:
@@ -72,7 +73,9 @@ class Trainer:
     def attempt(self, start: Moment, steps: int) -> Stretch | None:
         """None if any of the steps diverges."""
         epochs, cursor = position_after(start, steps)
-        self.theta[...], self.memory[...] = start.theta, start.memory
+        if start is not self.loaded:
+            self.theta[...], self.memory[...] = start.theta, start.memory
+        self.loaded = None
         costs = np.empty(steps + 1)
         order, rates = start.row_order(epochs + 1), start.learning_rates(steps)
         stayed_low = self.loop(start)(order, start.cursor, start.step, start.updates, rates, costs)
@@ -88,6 +91,7 @@ class Trainer:
             cursor=cursor,
             updates=start.updates + steps,
         )
+        self.loaded = end
         return Stretch(end, costs[:steps], None)
 
     def loop(self, start: Moment) -> compiled.Loop:
@@ -123,8 +127,9 @@ def forward_tensors(record: Record) -> list[tuple[str, Array]]:
     return [*((f"a({k})", a) for k, a in enumerate(record.a) if k), ("loss", record.losses)]
 
 
-def is_finite(array: Array) -> bool:
-    return not array.size or (math.isfinite(array.min()) and math.isfinite(array.max()))
+def is_finite(memory: Array) -> bool:
+    """A running gradient that overflows takes θ with it; a running square only stalls it."""
+    return not memory.size or math.isfinite(memory[-1].max())
 
 
 def position_after(start: Moment, steps: int) -> tuple[int, int]:
