@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -30,6 +31,7 @@ TILE_REGISTERS = 4 if WIDE else 2
 # cache. Without, they only save BLAS's overhead.
 CACHED_NUMBERS = 600_000
 SMALL_PRODUCT = 4_096
+SHORT_ROW = 128
 
 GEMM = {FLOAT32: "sgemm", FLOAT64: "dgemm"}
 for name in GEMM.values():
@@ -63,14 +65,19 @@ def affine(out: Matrix, inputs: Matrix, weights: Matrix, biases: Matrix) -> None
     def through_blas() -> None:
         for i in loop(0, out.rows):
             elementwise(lambda numbers: numbers, out.row(i), biases)
-        transposed = Matrix(weights.data, weights.element, weights.columns, weights.rows, True)
-        blas(out, inputs, transposed, keep=1)
+        flipped = Matrix(weights.data, weights.element, weights.columns, weights.rows, True)
+        blas(out, inputs, flipped, keep=1)
 
-    either(
-        suits_tiles(out.rows, weights),
-        lambda: tiled_affine(out, inputs, weights, biases),
-        through_blas,
-    )
+    def through_tiles() -> None:
+        either(
+            (inputs.columns <= SHORT_ROW)
+            & (out.rows >= 2 * TILE_ROWS)
+            & (out.columns >= out.width),
+            lambda: transposing_affine(out, inputs, weights, biases),
+            lambda: dotting_affine(out, inputs, weights, biases),
+        )
+
+    either(suits_tiles(out.rows, weights), through_tiles, through_blas)
 
 
 def blas(out: Matrix, left: Matrix, right: Matrix, keep: float) -> None:
@@ -101,33 +108,67 @@ def neighbours(first: Value, count: int, end: Value) -> list[Value]:
 
 
 def tiled_matmul(out: Matrix, left: Matrix, right: Matrix) -> None:
-    """Each row of `out` is a weighted sum of the rows of `right`."""
-    width, span = out.width, out.width * TILE_REGISTERS
+    for column in loop(0, out.columns, out.width * TILE_REGISTERS):
+        weighted_rows(out, column, left, replace(right, data=right.address(column)))
 
-    def strip(column: Value, counts: list[Any]) -> None:
+
+def weighted_rows(
+    out: Matrix, column: Value, left: Matrix, right: Matrix, biases: Matrix | None = None
+) -> None:
+    """One tile's width of `out`, from `column` on: each row is a weighted sum of `right`'s rows."""
+
+    def strip(counts: list[Any]) -> None:
+        parts = [(n * out.width, count) for n, count in enumerate(counts)]
+        starts = [
+            biases.load(column + at, count) if biases else out.filled(0) for at, count in parts
+        ]
         for top in loop(0, out.rows, TILE_ROWS):
             rows = neighbours(top, TILE_ROWS, out.rows)
-            sums = [[Variable(out.filled(0)) for _ in counts] for _ in rows]
+            sums = [[Variable(start) for start in starts] for _ in rows]
             for k in loop(0, left.columns):
-                start = right.offset(k, column)
-                terms = [right.load(start + n * width, count) for n, count in enumerate(counts)]
+                terms = [right.load(right.offset(k, at), count) for at, count in parts]
                 for i, row_sums in zip(rows, sums, strict=True):
                     weight = out.filled(left[left.offset(i, k)])
                     for partial, term in zip(row_sums, terms, strict=True):
                         partial.value += weight * term
             for i, row_sums in zip(rows, sums, strict=True):
-                for n, count in enumerate(counts):
-                    out.store(out.offset(i, column) + n * width, row_sums[n].value, count)
+                for partial, (at, count) in zip(row_sums, parts, strict=True):
+                    out.store(out.offset(i, column) + at, partial.value, count)
 
+    left_over = smaller(out.columns - column, out.width * TILE_REGISTERS)
+    for whole in range(TILE_REGISTERS):
+        last = left_over - whole * out.width
+        with when((last > 0) & (last <= out.width)):
+            strip([None] * whole + [last])
+
+
+def transposing_affine(out: Matrix, inputs: Matrix, weights: Matrix, biases: Matrix) -> None:
+    """For short rows and many samples, transposing the weights beats summing across lanes."""
+    width, span = out.width, out.width * TILE_REGISTERS
+    scratch = cgutils.alloca_once(emit(), out.register, size=SHORT_ROW * TILE_REGISTERS)
+    start = emit().bitcast(scratch, out.data.type)
+    panel = Matrix(start, out.element, inputs.columns, out.columns.like(span))
     for column in loop(0, out.columns, span):
-        left_over = smaller(out.columns - column, span)
-        for whole in range(TILE_REGISTERS):
-            last = left_over - whole * width
-            with when((last > 0) & (last <= width)):
-                strip(column, [None] * whole + [last])
+        for block in loop(0, smaller(out.columns - column, span), width):
+            units = neighbours(column + block, width, weights.rows)
+            for k, count in registers(inputs.columns, width):
+                square = [weights.load(weights.offset(j, k), count) for j in units]
+                for n, register in enumerate(transposed(square)):
+                    panel.store(panel.offset(k + n, block), register)
+        weighted_rows(out, column, inputs, panel, biases)
 
 
-def tiled_affine(out: Matrix, inputs: Matrix, weights: Matrix, biases: Matrix) -> None:
+def transposed(square: list[Value]) -> list[Value]:
+    """Interleaving the top half's rows with the bottom half's, log₂(width) times, transposes."""
+    width, half = len(square), len(square) // 2
+    zipped = [n // 2 + width * (n % 2) for n in range(2 * width)]
+    for _ in range(half.bit_length()):
+        pairs = zip(square[:half], square[half:], strict=True)
+        square = [a.lanes(part, b) for a, b in pairs for part in (zipped[:width], zipped[width:])]
+    return square
+
+
+def dotting_affine(out: Matrix, inputs: Matrix, weights: Matrix, biases: Matrix) -> None:
     """Each number of `out` is the dot product of a row of inputs and a row of weights."""
 
     def strip(unit: Value, height: int, start: Any, stop: Any) -> None:
