@@ -24,6 +24,8 @@ class Activation:
     kink: bool = False  # two pieces meet at a = 0
     saturates: bool = False  # flat at both ends
     rectifies: bool = False  # all but flat below zero
+    torch: str = ""  # for export: a PyTorch module or function
+    onnx: str = ""  # for export: ONNX operators applied to a
 
 
 def identity(a: Any) -> Any:
@@ -116,6 +118,8 @@ ACTIVATIONS = {
         identity_derivative,
         "a",
         "1",
+        torch="nn.Identity()",
+        onnx="Identity(a)",
     ),
     "sigmoid": Activation(
         "Sigmoid",
@@ -126,6 +130,8 @@ ACTIVATIONS = {
         r"\sigma(a)\,(1-\sigma(a))",
         bounds=(0, 1),
         saturates=True,
+        torch="nn.Sigmoid()",
+        onnx="Sigmoid(a)",
     ),
     "tanh": Activation(
         "Tanh",
@@ -136,6 +142,8 @@ ACTIVATIONS = {
         r"1-\tanh^2 a",
         bounds=(-1, 1),
         saturates=True,
+        torch="nn.Tanh()",
+        onnx="Tanh(a)",
     ),
     "relu": Activation(
         "ReLU",
@@ -147,6 +155,8 @@ ACTIVATIONS = {
         bounds=(0, math.inf),
         kink=True,
         rectifies=True,
+        torch="nn.ReLU()",
+        onnx="Relu(a)",
     ),
     "leaky_relu": Activation(
         "Leaky ReLU",
@@ -156,6 +166,8 @@ ACTIVATIONS = {
         r"\max(a,0.01a)",
         r"[a>0]+0.01\,[a\le 0]",
         kink=True,
+        torch="nn.LeakyReLU(0.01)",
+        onnx="LeakyRelu(a, alpha=0.01)",
     ),
     "elu": Activation(
         "ELU",
@@ -167,6 +179,8 @@ ACTIVATIONS = {
         bounds=(-1, math.inf),
         kink=True,
         rectifies=True,
+        torch="nn.ELU()",
+        onnx="Elu(a)",
     ),
     "gelu": Activation(
         "GELU",
@@ -177,6 +191,8 @@ ACTIVATIONS = {
         r"\Phi(a)+a\,\varphi(a)",
         bounds=(-0.17, math.inf),
         rectifies=True,
+        torch="nn.GELU()",
+        onnx="a * (1 + Erf(a / Sqrt(2))) / 2",
     ),
     "silu": Activation(
         "SiLU",
@@ -187,6 +203,8 @@ ACTIVATIONS = {
         r"\sigma(a)\,(1+a\,(1-\sigma(a)))",
         bounds=(-0.2785, math.inf),
         rectifies=True,
+        torch="nn.SiLU()",
+        onnx="a * Sigmoid(a)",
     ),
     "softplus": Activation(
         "Softplus",
@@ -197,6 +215,8 @@ ACTIVATIONS = {
         r"\sigma(a)",
         bounds=(0, math.inf),
         rectifies=True,
+        torch="nn.Softplus()",
+        onnx="Softplus(a)",
     ),
     "sin": Activation(
         "Sine",
@@ -206,6 +226,8 @@ ACTIVATIONS = {
         r"\sin a",
         r"\cos a",
         bounds=(-1, 1),
+        torch="torch.sin",
+        onnx="Sin(a)",
     ),
 }
 
