@@ -1,0 +1,157 @@
+"""The backprop-playground command."""
+
+import argparse
+import errno
+import re
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from backprop_playground.app.settings import CLASS_QUOTAS, MB, Settings, default_data_dir
+
+DEFAULT_PORT = 8000
+PORTS_TRIED = 20
+EVERY_ADDRESS = ("", "0.0.0.0", "::")
+PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w~-][\w.~-]*)*/?", re.ASCII)
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    # Imports are late so that neither command, nor --help, waits for what the other needs.
+    if arguments[:1] == ["check"]:
+        from backprop_playground.app import check_command
+
+        return check_command.main(arguments[1:])
+    with suppress(KeyboardInterrupt):
+        serve(_parser().parse_args(arguments))
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="backprop-playground",
+        description="See, step through and debug backpropagation.",
+        epilog="To test a backward pass of your own: backprop-playground check --help",
+    )
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="any but loopback, such as 0.0.0.0, serves a class")
+    add("--port", type=int, help=f"default: {DEFAULT_PORT}, or the next that is free")
+    add("--data-dir", type=Path, default=default_data_dir(), help="default: %(default)s")
+    add("--no-browser", action="store_true", help="do not open the page")
+    add = parser.add_argument_group("serving a class").add_argument
+    add("--public-url", type=_public_url, help="the address at which a reverse proxy offers it")
+    add("--new-token", action="store_true", help="make the old join link useless")
+    add("--memory-quota", type=_megabytes, default=CLASS_QUOTAS.memory_bytes, metavar="MB")
+    add("--disk-quota", type=_megabytes, default=CLASS_QUOTAS.disk_bytes, metavar="MB")
+    return parser
+
+
+def _public_url(text: str) -> str:
+    if not PUBLIC_URL.fullmatch(text):
+        raise argparse.ArgumentTypeError("write it like https://school.example/backprop")
+    return text.rstrip("/")
+
+
+def _megabytes(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError("give each visitor a whole number of megabytes")
+    return int(text) * MB
+
+
+def serve(options: argparse.Namespace) -> None:
+    import uvicorn
+
+    from backprop_playground.app.guards.door import is_loopback
+    from backprop_playground.app.main import create_app
+    from backprop_playground.app.storage.database import Database, FolderError
+
+    with _listen(options.host, options.port) as listener:
+        try:
+            Database(options.data_dir).close()
+        except FolderError as error:
+            sys.exit(str(error))
+        settings = Settings(data_dir=options.data_dir)
+        if options.public_url or not is_loopback(options.host):
+            quotas = replace(
+                CLASS_QUOTAS, memory_bytes=options.memory_quota, disk_bytes=options.disk_quota
+            )
+            token = _class_token(options.data_dir / "token", renew=options.new_token)
+            settings = Settings(options.data_dir, token, options.public_url, quotas)
+
+        url = _announce(options.host, listener.getsockname()[1], settings)
+        if not options.no_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        # The event loop waits this long for the interpreter whenever a busy thread holds it.
+        sys.setswitchinterval(0.001)
+        config = uvicorn.Config(
+            create_app(settings),
+            log_level="warning",
+            proxy_headers=False,
+            ws_per_message_deflate=False,
+            ws_max_size=MB,
+            timeout_graceful_shutdown=2,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, chosen_port: int | None) -> socket.socket:
+    """A port that was asked for is never swapped for another: a script may be counting on it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    usual = range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TRIED)
+    for port in usual if chosen_port is None else [chosen_port]:
+        try:
+            listener = socket.create_server((host, port), family=family, backlog=1024)
+        except (OSError, OverflowError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE:
+                sys.exit(f"Cannot listen on {host}:{port}: {error}. Check --host and --port.")
+        else:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    sys.exit(f"Port {port} is already in use. Choose another with --port, or 0 for any free one.")
+
+
+def _class_token(path: Path, renew: bool) -> str:
+    """Kept in the data folder, so that the link on the board outlives a restart."""
+    token = "" if renew or not path.exists() else path.read_text().strip()
+    if not token:
+        token = secrets.token_hex(8)
+        path.touch(mode=0o600)
+        path.write_text(token)
+    return token
+
+
+def _announce(host: str, port: int, settings: Settings) -> str:
+    """Print where the server is, and return the link for this machine's browser."""
+
+    def link(name: str) -> str:
+        return f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
+
+    own = link({"::": "::1"}.get(host, "127.0.0.1") if host in EVERY_ADDRESS else host)
+    lines = [f"Backprop Playground is at {own}"]
+    if settings.token is not None:
+        public = link(_network_address() if host in EVERY_ADDRESS else host)
+        if settings.public_url:
+            own = public = f"{settings.public_url}/"
+        lines.append(f"Join link for the class: {public}?token={settings.token}")
+        own += f"?token={settings.token}"
+    print(*lines, f"Runs are kept in {settings.data_dir}. Ctrl+C stops.", sep="\n", flush=True)
+    return own
+
+
+def _network_address() -> str:
+    """This machine as its neighbours know it: by address if it knows one, else by name."""
+    name = socket.gethostname()
+    with suppress(OSError):
+        for address in socket.gethostbyname_ex(name)[2]:
+            if not address.startswith("127."):
+                return address
+    return name if "." in name else f"{name}.local"
+
+
+if __name__ == "__main__":
+    sys.exit(main())

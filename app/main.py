@@ -1,0 +1,65 @@
+"""Puts the application together. Nothing is opened or started until it is served."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from threadpoolctl import threadpool_limits
+
+from backprop_playground.app import errors, pages, routes
+from backprop_playground.app.guards.body import BodyLimit
+from backprop_playground.app.guards.door import Door
+from backprop_playground.app.guards.vanishing import CancelWhenGone
+from backprop_playground.app.settings import Settings
+from backprop_playground.app.visitors.commons import open_commons
+from backprop_playground.core import compiled
+
+DESCRIPTION = """
+Build a network, step it, and look at every number of its forward and backward pass.
+
+Start with `POST /api/networks` and the body `{}`. `layers` lists layers 1 … L+1; a weight matrix
+has a row per unit, and other matrices a row per sample. Looking never changes a run.
+"""
+
+
+def _warm_up() -> None:
+    # The scheduler shares out the cores; threads inside BLAS would only fight over them.
+    threadpool_limits(1)
+    compiled.warm_up()
+    threadpool_limits(1)  # The compiled loop has loaded a BLAS of its own.
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with open_commons(settings) as app.state.commons:
+            if not compiled.is_ready():
+                threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+            yield
+
+    app = FastAPIOffline(
+        title="Backprop Playground",
+        version=version("backprop-playground"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        separate_input_output_schemas=False,
+        lifespan=lifespan,
+    )
+    errors.install(app)
+    for router in routes.routers():
+        app.include_router(router, prefix="/api", responses=errors.ERROR_RESPONSES)
+    pages.install(app)
+    # The last one added is the first that a request meets.
+    app.add_middleware(CancelWhenGone)
+    app.add_middleware(BodyLimit, quotas=settings.quotas)
+    app.add_middleware(Door, settings=settings)
+    return app
+
+
+app = create_app()

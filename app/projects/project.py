@@ -1,0 +1,126 @@
+"""Project files: a run's parts, the tables that it trains on, and its name."""
+
+import json
+import zipfile
+
+import numpy as np
+from safetensors import SafetensorError
+
+from backprop_playground.app.errors import Refusal
+from backprop_playground.app.projects.archive import seal, unseal
+from backprop_playground.app.runs.kept import KeptRun
+from backprop_playground.app.runs.label import Label
+from backprop_playground.app.schemas.summary import Name
+from backprop_playground.app.settings import MB
+from backprop_playground.app.storage.database import FORMAT, new_id
+from backprop_playground.app.storage.parts import JSON_OBJECT, pack
+from backprop_playground.app.storage.tables import pack_table, unpack_table
+from backprop_playground.app.storage.unpacking import Unpacker
+from backprop_playground.app.visitors.visitor import Visitor
+from backprop_playground.core.data.table import Column, Table
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.training.run import Run
+
+COVER = "project.json"
+CHECKPOINT_BYTES = 4 * MB
+MOST_MEMORY = 2000 * MB
+# What the readers of zip, JSON and safetensors raise when they are given something else.
+DAMAGE = (ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, SafetensorError)
+
+
+class Cover(Model):
+    format: int
+    name: Name | None
+    tables: dict[str, str]  # the name of each, by id
+
+
+async def export_project(visitor: Visitor, kept: KeptRun, at: int | None = None) -> bytes:
+    run = await kept.branch(at)
+    return await visitor.compute(lambda: _export(visitor, run, kept.name))
+
+
+async def import_project(visitor: Visitor, content: bytes) -> KeptRun:
+    """The whole file becomes a new run, or nothing of it is kept."""
+    return await visitor.compute(lambda: _import(visitor, content))
+
+
+def _export(visitor: Visitor, run: Run, name: str | None) -> bytes:
+    packed = pack(run, {}, CHECKPOINT_BYTES)
+    names = {id: visitor.tables.entry(id).name for id in packed.tables}
+    cover = Cover(format=FORMAT, name=name, tables=names).model_dump_json().encode()
+    tables = {_table_part(id): pack_table(visitor.tables.get(id)) for id in names}
+    return seal({COVER: cover} | packed.fresh | tables)
+
+
+def _import(visitor: Visitor, content: bytes) -> KeptRun:
+    try:
+        parts = unseal(content)
+        cover = _cover(parts[COVER])
+        ids = {old: new_id() for old in cover.tables}
+        tables = {new: _checked(unpack_table(parts[_table_part(old)])) for old, new in ids.items()}
+        parts |= {
+            name: _renamed(it, ids) for name, it in parts.items() if name.startswith("given/")
+        }
+        run = Unpacker(parts, tables.__getitem__, visitor.quotas.memory_bytes or MOST_MEMORY).run()
+    except Refusal:
+        raise
+    except DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise InputError(
+            "file", f"this is not a project file that can be opened ({cause}); export it again"
+        ) from error
+
+    run.tables = visitor.tables.get
+    label = Label(cover.name)
+    label.summary(run, run.now)  # Scoring is slow: do it before others must wait for the database.
+    with visitor.account.database.transaction():
+        for old, new in ids.items():
+            visitor.tables.add(tables[new], cover.tables[old][:200], id=new)
+        return visitor.networks.keep(run, label)
+
+
+def _table_part(id: str) -> str:
+    return f"tables/{id}.safetensors"
+
+
+def _cover(content: bytes) -> Cover:
+    found = JSON_OBJECT.validate_json(content)["format"]
+    if isinstance(found, int) and found > FORMAT:
+        raise Refusal(422, "file", f"a later release wrote it (format {found}); upgrade to open it")
+    return Cover.model_validate_json(content)
+
+
+def _renamed(given: bytes, ids: dict[str, str]) -> bytes:
+    """A table's id belongs to the server that it was uploaded to."""
+    if not ids:
+        return given
+    fields = JSON_OBJECT.validate_json(given)
+    data = fields["data"]
+    if isinstance(data, dict) and "table" in data:
+        data["table"] = ids[str(data["table"])]
+    return json.dumps(fields).encode()
+
+
+def _checked(table: Table) -> Table:
+    names = {column.name for column in table.columns}
+    shapes = {column.values.shape for column in table.columns}
+    if (
+        len(names) != len(table.columns)
+        or [len(shape) for shape in shapes] != [1]
+        or table.rows == 0
+        or not all(map(_is_sound, table.columns))
+    ):
+        raise ValueError("a table's columns do not fit together")
+    return table
+
+
+def _is_sound(column: Column) -> bool:
+    values, levels = column.values, column.levels
+    if column.kind == "number":
+        return values.dtype.kind == "f" and not levels and not np.isinf(values).any()
+    return (
+        values.dtype == np.int32
+        and len(set(levels)) == len(levels)
+        and bool(-1 <= values.min() <= values.max() < len(levels))
+    )

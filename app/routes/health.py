@@ -1,0 +1,40 @@
+"""The state of the server, and of the visitor who asks."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.settings import Quotas
+from backprop_playground.core import compiled
+
+router = APIRouter(tags=["Server"])
+
+
+class Health(Answer):
+    status: Literal["ok"] = "ok"
+    version: str
+    compiled: bool = Field(description="Until the training loop is compiled, steps wait for it.")
+    shared: bool = Field(description="Whether it serves a class.")
+
+
+class Standing(Answer):
+    shared: bool
+    key: str | None = Field(description="On a shared server, send `Authorization: Bearer KEY`.")
+    disk_bytes: int
+    quotas: Quotas
+
+
+@router.get("/health")
+async def health(request: Request) -> Health:
+    shared = "visitor_key" in request.scope
+    return Health(version=request.app.version, compiled=compiled.is_ready(), shared=shared)
+
+
+@router.get("/visitor", summary="Who you are, and what you may use")
+async def standing(request: Request, visitor: CurrentVisitor) -> Standing:
+    key = request.scope.get("visitor_key")
+    used = await visitor.compute(visitor.account.used_bytes)
+    return Standing(shared=key is not None, key=key, disk_bytes=used, quotas=visitor.quotas)

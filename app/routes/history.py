@@ -1,0 +1,67 @@
+"""How a run got to where it is."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.core.training.run import Run
+from backprop_playground.core.training.timeline import Kind
+
+router = APIRouter(tags=["Networks"])
+
+PerLayer = list[float | None]
+
+
+class Point(Answer):
+    """On large data, an estimate from some of the rows. Null is none, or an overflow."""
+
+    step: int
+    epoch: int
+    train_loss: float | None
+    test_loss: float | None
+    train_accuracy: float | None
+    test_accuracy: float | None
+    gradient_norms: PerLayer
+    update_ratios: PerLayer
+    dead: PerLayer
+    saturated: PerLayer
+
+
+class Curve(Answer):
+    """Every step's batch cost, by spans that keep their extremes."""
+
+    steps: list[int] = Field(description="Where each span starts.")
+    low: list[float]
+    mean: list[float]
+    high: list[float]
+
+
+class Mark(Answer):
+    step: int
+    kind: Kind = Field(description="A `change` of settings or data, or an `edit` of parameters.")
+
+
+class History(Answer):
+    points: list[Point]
+    curve: Curve
+    changes: list[Mark]
+
+
+def history_of(run: Run, step: int) -> History:
+    history = run.history.until(step)
+    steps, low, mean, high = (column.tolist() for column in history.curve)
+    return History(
+        points=[Point(**point._asdict()) for point in history.points],
+        curve=Curve(steps=[int(start) for start in steps], low=low, mean=mean, high=high),
+        changes=[
+            Mark(step=moment.step, kind=kind)
+            for moment, kind in run.timeline.until(step).checkpoints
+            if kind in ("change", "edit")
+        ],
+    )
+
+
+@router.get("/networks/{id}/history")
+async def history(visitor: CurrentVisitor, kept: OwnedRun, moment: ShownMoment) -> History:
+    return await visitor.compute(lambda: history_of(kept.run, moment.step))

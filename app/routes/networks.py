@@ -1,0 +1,122 @@
+"""Making, changing, training, forking and deleting networks."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.schemas.examples import CHANGES, FORKS, SPECS, STEPS
+from backprop_playground.app.schemas.summary import Name, Summary
+from backprop_playground.core import limits
+from backprop_playground.core.data.spec import DataSpec
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.spec import Spec, TrainingChange
+from backprop_playground.core.training.run import Run, Stopped
+
+# Lets `target_loss` be given alone, without training for ever on a loss that is out of reach.
+TARGET_SECONDS = 60
+
+router = APIRouter(tags=["Networks"])
+
+Draft = Annotated[
+    bool, Query(description="Leave it out of the list until it is trained, edited or named.")
+]
+Count = Annotated[int, Field(ge=0, le=limits.STEPS)]
+
+
+class Change(Model):
+    training: TrainingChange | None = None
+    data: DataSpec | None = Field(None, description="With as many inputs and outputs as before.")
+    name: Name | None = None
+
+
+class Steps(Model):
+    """With no field at all, one step."""
+
+    steps: Count | None = None
+    epochs: Count | None = Field(None, description="An epoch under way counts as the first.")
+    target_loss: float | None = Field(
+        None, ge=0, description="Stop at the end of an epoch once the training cost is this low."
+    )
+    max_seconds: float | None = Field(None, gt=0, le=86_400)
+
+
+class Stepped(Summary):
+    stopped: Stopped | None = Field(description="Why it stopped early, if it did.")
+
+
+class Fork(Model):
+    at: Count | None = Field(None, description="By default the latest step.")
+    training: TrainingChange | None = None
+    name: Name | None = None
+
+
+@router.post("/networks", status_code=201)
+async def create_network(
+    visitor: CurrentVisitor,
+    spec: Annotated[Spec, Body(openapi_examples=SPECS)] = Spec(),  # noqa: B008 (immutable)
+    name: Name | None = None,
+    draft: Draft = False,
+) -> Summary:
+    """Every field has a default that suits the data, so `{}` builds a network that learns."""
+    return await (await visitor.networks.create(spec, name, draft)).summary()
+
+
+@router.get("/networks")
+async def list_networks(visitor: CurrentVisitor) -> list[Summary]:
+    """Yours, newest first."""
+    return await visitor.networks.summaries()
+
+
+@router.get("/networks/{id}")
+async def read_network(kept: OwnedRun, moment: ShownMoment) -> Summary:
+    return await kept.summary(moment)
+
+
+@router.patch("/networks/{id}")
+async def change_network(
+    kept: OwnedRun, change: Annotated[Change, Body(openapi_examples=CHANGES)]
+) -> Summary:
+    """Keeps the weights. Settings that are left out stay as they are."""
+
+    def apply(run: Run) -> None:
+        if change.training is not None:
+            run.change_training(change.training)
+        if change.data is not None:
+            run.change_data(change.data)
+
+    await kept.change(apply, keep=bool(change.name or change.data), name=change.name)
+    return await kept.summary()
+
+
+@router.delete("/networks/{id}", status_code=204)
+async def delete_network(visitor: CurrentVisitor, id: str) -> None:
+    """Also stops its training. Its forks are not touched."""
+    await visitor.networks.delete(id)
+
+
+@router.post("/networks/{id}/step")
+async def step(
+    kept: OwnedRun,
+    how: Annotated[Steps, Body(openapi_examples=STEPS)] = Steps(),  # noqa: B008 (immutable)
+) -> Stepped:
+    """Trains, and saves the result. Closing the connection stops it."""
+    if how.steps is not None and how.epochs is not None:
+        raise InputError("steps", "give either steps or epochs, not both")
+    seconds = how.max_seconds
+    if how.target_loss is not None and how.steps is how.epochs is seconds is None:
+        seconds = TARGET_SECONDS
+    stopped = await kept.advance(how.steps, how.epochs, how.target_loss, seconds)
+    return Stepped(**vars(await kept.summary()), stopped=stopped)
+
+
+@router.post("/networks/{id}/fork", status_code=201)
+async def fork(
+    kept: OwnedRun,
+    how: Annotated[Fork, Body(openapi_examples=FORKS)] = Fork(),  # noqa: B008 (immutable)
+    draft: Draft = False,
+) -> Summary:
+    """A new network with this one's past up to a step. The original stays whole."""
+    return await (await kept.fork(how.at, how.training, how.name, draft)).summary()

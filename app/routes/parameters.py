@@ -1,0 +1,95 @@
+"""Reading and setting weights and biases."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.schemas.answer import LISTING_WORK, Answer, Matrix
+from backprop_playground.app.schemas.examples import EDITS
+from backprop_playground.app.schemas.narrowing import Layer, chosen_layers
+from backprop_playground.app.schemas.summary import Summary
+from backprop_playground.core import limits
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.spec import LayerParameters
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run
+
+router = APIRouter(tags=["Parameters"])
+
+
+class LayerNumbers(Answer):
+    weights: Matrix
+    biases: list[float] = Field(description="Zeros if the network has none.")
+
+
+class Parameters(Answer):
+    layers: list[LayerNumbers]
+
+
+class NewParameters(Model):
+    layers: list[LayerParameters] = Field(max_length=limits.HIDDEN_LAYERS + 1)
+
+
+class Edit(Model):
+    layer: int = Field(ge=1, description="From 1.")
+    unit: int = Field(ge=0, description="From 0.")
+    input: int | None = Field(None, ge=0, description="A unit below, from 0; null for the bias.")
+    value: float
+
+    def apply(self, run: Run) -> None:
+        network = run.now.network.with_theta(run.now.theta.astype(float))
+        [k] = chosen_layers(network, self.layer)
+        units, below = network.W[k].shape
+        if self.unit >= units:
+            raise InputError("unit", f"layer {k} has units 0 to {units - 1}; choose one of them")
+        if self.input is None:
+            if not run.now.spec.bias:
+                raise InputError("input", "the network has no biases; name a weight's input")
+            network.b[k][0, self.unit] = self.value
+        elif self.input >= below:
+            raise InputError("input", f"layer {k} has inputs 0 to {below - 1}; choose one of them")
+        else:
+            network.W[k][self.unit, self.input] = self.value
+        run.set_theta(network.theta)
+
+
+@router.get("/networks/{id}/parameters")
+async def read_parameters(
+    visitor: CurrentVisitor, moment: ShownMoment, layer: Layer = None
+) -> Parameters:
+    return await _parameters(visitor, moment, layer)
+
+
+@router.put("/networks/{id}/parameters")
+async def set_parameters(visitor: CurrentVisitor, kept: OwnedRun, new: NewParameters) -> Parameters:
+    """Takes what GET gives. The optimiser keeps its memory."""
+    await kept.change(lambda run: run.set_parameters(new.layers))
+    return await _parameters(visitor, kept.run.now)
+
+
+@router.patch("/networks/{id}/parameters")
+async def edit_parameter(
+    kept: OwnedRun, edit: Annotated[Edit, Body(openapi_examples=EDITS)]
+) -> Summary:
+    """Sets one weight or bias."""
+    await kept.change(edit.apply)
+    return await kept.summary()
+
+
+async def _parameters(
+    visitor: CurrentVisitor, moment: Moment, layer: int | None = None
+) -> Parameters:
+    network = moment.network
+
+    def collect() -> Parameters:
+        return Parameters(
+            layers=[
+                LayerNumbers(weights=network.W[k].tolist(), biases=network.b[k][0].tolist())
+                for k in chosen_layers(network, layer)
+            ]
+        )
+
+    return await visitor.compute(collect, LISTING_WORK * len(moment.theta))

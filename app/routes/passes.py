@@ -1,0 +1,166 @@
+"""Every number of the next step's forward and backward pass."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Depends, Request
+from pydantic import Field
+
+from backprop_playground.app.dependencies import At, current_visitor, shown_moment
+from backprop_playground.app.runs.slices import step_work
+from backprop_playground.app.schemas.answer import LISTING_WORK, Answer, Matrix, check_count, listed
+from backprop_playground.app.schemas.narrowing import Layer, RowCount, Sample, Start, chosen_layers
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.network.forward import cost, forward, penalty
+from backprop_playground.core.training.moment import Moment
+
+router = APIRouter(tags=["Forward and backward"])
+
+
+class Pass(Answer):
+    step: int
+    rows: list[int] = Field(description="The training row that each row of a matrix is about.")
+
+
+class LayerActivations(Answer):
+    layer: int
+    pre_activation: Matrix
+    activation: Matrix = Field(description="After dropout.")
+    mask: Matrix | None = Field(description="What dropout multiplied each unit by.")
+
+
+class Activations(Pass):
+    inputs: Matrix
+    targets: Matrix
+    losses: list[float]
+    layers: list[LayerActivations]
+
+
+class LayerGradients(Answer):
+    layer: int
+    weights: Matrix
+    biases: list[float]
+    pre_activation: Matrix
+    activation: Matrix
+
+
+class Gradients(Pass):
+    loss: float = Field(description="The objective that these are gradients of: cost + penalty.")
+    cost: float
+    penalty: float
+    inputs: Matrix
+    layers: list[LayerGradients]
+
+
+@dataclass(frozen=True)
+class View:
+    """Which pass, and how much of it."""
+
+    moment: Moment
+    sample: int | None
+    layer: int | None
+    start: int
+    count: int | None
+
+    @property
+    def work(self) -> int:
+        moment = self.moment
+        shown = moment.batch_size * sum(moment.network.sizes) + len(moment.theta)
+        return step_work(moment) + LISTING_WORK * shown + 20 * moment.train_rows
+
+    def rows(self) -> list[int]:
+        batch = self.moment.batch_rows.tolist() if self.sample is None else [self.sample]
+        return list(batch[self.start :][: self.count])
+
+    def layers(self, with_weights: bool) -> range:
+        """Also refuses an answer that would be too large, before it is worked out."""
+        network, rows = self.moment.network, len(self.rows())
+        layers = chosen_layers(network, self.layer)
+        numbers = rows * network.W[1].shape[1] + sum(
+            2 * rows * len(network.W[k]) + with_weights * network.W[k].size for k in layers
+        )
+        check_count(numbers, "rows")
+        return layers
+
+    def of(self, array: Array, name: str) -> Any:
+        return listed(array[self.start :][: self.count], name)
+
+
+def _activations(view: View) -> Activations:
+    layers = view.layers(with_weights=False)
+    network, record = view.moment.question(view.sample)
+    forward(network, record)
+    cost(network, record)
+    return Activations(
+        step=view.moment.step,
+        rows=view.rows(),
+        inputs=view.of(record.h[0], "x"),
+        targets=view.of(record.y, "y"),
+        layers=[
+            LayerActivations(
+                layer=k,
+                pre_activation=view.of(record.a[k], f"a({k})"),
+                activation=view.of(record.h[k], f"h({k})"),
+                mask=view.of(record.mask[k], "mask") if record.mask[k].size else None,
+            )
+            for k in layers
+        ],
+        losses=view.of(record.losses, "loss"),
+    )
+
+
+def _gradients(view: View) -> Gradients:
+    moment, layers = view.moment, view.layers(with_weights=True)
+    record = moment.trace(view.sample)
+    batch_cost = float(record.losses.mean() if moment.network.mean else record.losses.sum())
+    batch_penalty = penalty(moment.network) if view.sample is None else 0.0
+    return Gradients(
+        step=moment.step,
+        rows=view.rows(),
+        loss=listed(np.array(batch_cost + batch_penalty), "loss"),
+        cost=batch_cost,
+        penalty=batch_penalty,
+        inputs=view.of(record.grad_h[0], "∇x"),
+        layers=[
+            LayerGradients(
+                layer=k,
+                weights=listed(record.grad_W[k], f"∇W({k})"),
+                biases=listed(record.grad_b[k][0], f"∇b({k})"),
+                pre_activation=view.of(record.grad_a[k], f"∇a({k})"),
+                activation=view.of(record.grad_h[k], f"∇h({k})"),
+            )
+            for k in layers
+        ],
+    )
+
+
+async def chosen_view(
+    request: Request,
+    id: str,
+    at: At = None,
+    sample: Sample = None,
+    layer: Layer = None,
+    start: Start = 0,
+    rows: RowCount = None,
+) -> View:
+    return View(await shown_moment(request, id, at), sample, layer, start, rows)
+
+
+ChosenView = Annotated[View, Depends(chosen_view)]
+
+
+@router.get("/networks/{id}/activations")
+async def activations(request: Request, view: ChosenView) -> Activations:
+    """The forward pass on the mini-batch that the next step will use, with its dropout mask."""
+    return await (await current_visitor(request)).compute(lambda: _activations(view), view.work)
+
+
+@router.get("/networks/{id}/gradients")
+async def gradients(request: Request, view: ChosenView) -> Gradients:
+    """Each field is the gradient with respect to what it names, by the run's own backward rule.
+
+    Under `sgd` without clipping, the next step changes each parameter that learns by exactly −η
+    times its gradient here.
+    """
+    return await (await current_visitor(request)).compute(lambda: _gradients(view), view.work)

@@ -1,0 +1,195 @@
+"""A run that the server keeps: one writer at a time, and saved before anyone is told."""
+
+import asyncio
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from backprop_playground.app.errors import Refusal, not_found
+from backprop_playground.app.runs.label import Label, now
+from backprop_playground.app.runs.slices import Errand, replay_in_slices, scoring_work
+from backprop_playground.app.schemas.summary import Parent, Summary
+from backprop_playground.app.storage.runs import Saved
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.spec import TrainingChange
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run, Stopped
+
+if TYPE_CHECKING:
+    from backprop_playground.app.runs.networks import Networks
+
+
+class KeptRun:
+    """Anyone may read `run`. Only `change` and `advance` may write to it."""
+
+    def __init__(self, networks: "Networks", run: Run, label: Label, saved: Saved) -> None:
+        self.run = run
+        self.revision = 0
+        self._networks = networks
+        self._compute = networks.share.compute
+        self._label = label
+        self._saved = saved
+        self._saved_revision = 0
+        self._seconds_trained = 0.0  # since its parts were written
+        self._lock = asyncio.Lock()
+        self._failure: Refusal | None = None  # of a save that nobody was waiting for
+        self._summary: tuple[Moment, Label, Summary] | None = None
+        self._past: Moment | None = None
+
+    @property
+    def id(self) -> str:
+        return self._label.id
+
+    @property
+    def name(self) -> str | None:
+        return self._label.name
+
+    @property
+    def draft(self) -> bool:
+        return self._label.draft
+
+    @property
+    def deleted(self) -> bool:
+        return not self._networks.holds(self.id)
+
+    async def at(self, step: int | None) -> Moment:
+        latest = self.run.now
+        if step is None or step == latest.step:
+            return latest
+        if not 0 <= step < latest.step:
+            raise InputError("at", f"must be a step that the run has reached, 0 to {latest.step:,}")
+        # A page asks several things of the one moment that it shows.
+        past, start = self._past, self.run.timeline.until(step).checkpoints[-1].moment
+        if past is not None and start.step <= past.step <= step:
+            start = past
+        self._past = await replay_in_slices(self._networks.share, start, step)
+        return self._past
+
+    async def summary(self, moment: Moment | None = None) -> Summary:
+        run, label, shown = self.run, self._label, moment or self.run.now
+        if self._summary and self._summary[0] is shown and self._summary[1] is label:
+            return self._summary[2]
+        return await self._compute(lambda: label.summary(run, shown), scoring_work(shown))
+
+    async def change(
+        self, change: Callable[[Run], object], keep: bool = True, name: str | None = None
+    ) -> None:
+        """All or nothing: the change is made on a copy, which takes over once it is saved."""
+
+        def apply() -> None:
+            run, old = copy.copy(self.run), self._label
+            change(run)
+            self._networks.make_room(old.id, run)
+            label = replace(
+                old,
+                name=old.name if name is None else name or None,
+                draft=old.draft and not keep,
+                updated=now(),
+            )
+            self._save_parts(run, label, exact=True)
+            self.run, self._label = run, label
+            self._saved_revision = self.revision = self.revision + 1
+
+        async with self._lock:
+            self._check_alive()
+            await self._compute(apply)
+
+    async def advance(
+        self,
+        steps: int | None = None,
+        epochs: int | None = None,
+        target_loss: float | None = None,
+        max_seconds: float | None = None,
+        live: bool = False,
+    ) -> Stopped | None:
+        """Saved before it returns or, if `live`, within a second."""
+        errand = Errand(steps, epochs, target_loss, max_seconds)
+        errand.limit_to(self._networks.quotas.step_seconds or math.inf)
+        try:
+            while not errand.done:
+                async with self._lock:
+                    self._check_alive()
+                    if self._failure:
+                        await self._save(exact=False)
+                    await self._compute(partial(self._take_slice, errand), errand.work(self.run))
+                    if errand.done and not live:
+                        await self._save(exact=True)
+                self._networks.save_soon(self)
+        finally:
+            self._networks.save_soon(self)
+        return errand.stopped
+
+    async def fork(
+        self,
+        at: int | None = None,
+        training: TrainingChange | None = None,
+        name: str | None = None,
+        draft: bool = False,
+    ) -> "KeptRun":
+        run = await self.branch(at)
+        if training is not None:
+            await self._compute(lambda: run.change_training(training))
+        return await self._networks.add(run, name, draft, Parent(id=self.id, step=run.now.step))
+
+    async def branch(self, at: int | None = None) -> Run:
+        """A bare run, of the caller's own, that shares this one's past up to a step."""
+        moment, run = await self.at(at), self.run
+        branch = Run.restore(run.timeline.checkpoints, moment, run.history, run.tables).fork()
+        branch.divergence = run.divergence if moment is run.now else None
+        return branch
+
+    @property
+    def unsaved(self) -> bool:
+        return self._saved_revision != self.revision and not self._failure and not self.deleted
+
+    async def catch_up(self) -> None:
+        """Save what live play has left unsaved. If that fails, the next step will say so."""
+        async with self._lock:
+            try:
+                if self.unsaved:
+                    await self._save(exact=False)
+            except Refusal as refusal:
+                self._failure = refusal.with_traceback(None)
+
+    def _check_alive(self) -> None:
+        if self.deleted:
+            raise not_found("network")
+
+    def _take_slice(self, errand: Errand) -> None:
+        began = time.perf_counter()
+        errand.take_slice(self.run)
+        self._seconds_trained += time.perf_counter() - began
+        draft = self.draft and self.run.now.step == 0
+        self._label = replace(self._label, draft=draft, updated=now())
+        self.revision += 1
+
+    async def _save(self, exact: bool) -> None:
+        run, label, store = self.run, self._label, self._networks.store
+        few_steps = self._saved.is_shortly_before(run) and self._saved.draft == label.draft
+
+        def save() -> None:
+            if few_steps:
+                store.save_steps(run, self._summarize(run, label, exact), self._saved)
+            else:
+                self._save_parts(run, label, exact)
+            self._saved_revision, self._failure = self.revision, None
+
+        quick = few_steps and not store.account.database.busy
+        await self._compute(
+            save, scoring_work(run.now) + 20 * run.now.theta.size if quick else None
+        )
+
+    def _save_parts(self, run: Run, label: Label, exact: bool) -> None:
+        summary = self._summarize(run, label, exact)
+        self._saved = self._networks.save(run, summary, self._saved, self._seconds_trained)
+        self._seconds_trained, self._failure = 0.0, None
+
+    def _summarize(self, run: Run, label: Label, exact: bool) -> Summary:
+        summary = label.summary(run, run.now, exact)
+        if exact:
+            self._summary = run.now, label, summary
+        return summary

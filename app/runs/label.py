@@ -1,0 +1,43 @@
+"""What the server knows of a run and the core does not, and the summary made of the two."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+
+from backprop_playground.app.schemas.summary import Divergence, Parent, Score, Summary
+from backprop_playground.app.storage.database import new_id
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run
+
+now = partial(datetime.now, UTC)
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str | None = None
+    draft: bool = False
+    parent: Parent | None = None
+    id: str = field(default_factory=new_id)
+    created: datetime = field(default_factory=now)
+    updated: datetime = field(default_factory=now)
+
+    @classmethod
+    def of(cls, it: Summary) -> "Label":
+        return cls(it.name, it.draft, it.parent, it.id, it.created, it.updated)
+
+    def summary(self, run: Run, moment: Moment, exact: bool = True) -> Summary:
+        train, test, penalty = moment.scores if exact else moment.estimate
+        divergence = run.divergence if moment.step == run.now.step else None
+        return Summary(
+            **vars(self),
+            step=moment.step,
+            epoch=moment.epoch,
+            train=Score(**train._asdict()),
+            test=Score(**test._asdict()) if test else None,
+            penalty=penalty,
+            divergence=Divergence(**divergence._asdict()) if divergence else None,
+            latest_step=run.now.step,
+            steps_per_epoch=moment.steps_per_epoch,
+            sizes=moment.network.sizes,
+            spec=moment.spec,
+        )

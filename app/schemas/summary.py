@@ -1,0 +1,46 @@
+"""A network at one step, in brief."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.core.spec import Spec
+
+Name = Annotated[str, Field(max_length=200, description="Shown in the list of runs.")]
+
+
+class Score(Answer):
+    loss: float | None = Field(description="The cost over these rows; null if it overflows.")
+    accuracy: float | None = Field(description="For classification.")
+    r2: float | None = Field(description="For regression: the share of variance explained.")
+
+
+class Divergence(Answer):
+    step: int = Field(description="The step that could not be taken.")
+    tensor: str = Field(description="The first to overflow.", examples=["a(2)"])
+
+
+class Parent(Answer):
+    id: str
+    step: int
+
+
+class Summary(Answer):
+    id: str = Field(examples=["3f9c2a71d04be865"])
+    name: str | None
+    draft: bool = Field(description="Left out of the list until it is trained, edited or named.")
+    step: int
+    epoch: int = Field(description="Epochs completed.")
+    train: Score
+    test: Score | None = Field(description="Null if the data has no test rows.")
+    penalty: float | None
+    divergence: Divergence | None
+    latest_step: int = Field(description="Differs from `step` when looking at the past.")
+    steps_per_epoch: int
+    sizes: list[int] = Field(description="The inputs, then the units of each layer.")
+    parent: Parent | None = Field(description="Where it was forked from.")
+    created: datetime
+    updated: datetime
+    spec: Spec

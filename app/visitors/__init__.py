@@ -1,0 +1,1 @@
+"""Who is asking, what is theirs, and their share of the machine."""

@@ -1,0 +1,37 @@
+"""All that a route may reach: one visitor's things, and their share of the processor."""
+
+from backprop_playground.app.runs.networks import Networks
+from backprop_playground.app.runs.slices import Errand
+from backprop_playground.app.settings import Quotas
+from backprop_playground.app.storage.database import Account
+from backprop_playground.app.storage.files import Files
+from backprop_playground.app.storage.memory import Memory
+from backprop_playground.app.storage.runs import RunStore
+from backprop_playground.app.storage.tables import Tables
+from backprop_playground.app.visitors.scheduler import Share
+from backprop_playground.core.training.run import Run, Stopped
+
+
+class Visitor:
+    def __init__(self, account: Account, memory: Memory, share: Share, quotas: Quotas) -> None:
+        self.id = account.owner
+        self.account = account
+        self.quotas = quotas
+        self.compute = share.compute
+        self.files = Files(account)
+        self.tables = Tables(account, memory)
+        self.networks = Networks(RunStore(account, self.tables), memory, share, quotas)
+
+    async def advance(
+        self,
+        run: Run,
+        steps: int | None = None,
+        epochs: int | None = None,
+        target_loss: float | None = None,
+        max_seconds: float | None = None,
+    ) -> Stopped | None:
+        """Train a run that is not kept, in fair turns. Cancel the task to stop."""
+        errand = Errand(steps, epochs, target_loss, max_seconds)
+        while not errand.done:
+            await self.compute(lambda: errand.take_slice(run))
+        return errand.stopped
