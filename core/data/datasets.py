@@ -69,7 +69,7 @@ def checkerboard(random: RandomState, samples: int, classes: int, noise: float) 
 
 def regression_1d(random: RandomState, samples: int, noise: float) -> Examples:
     x = random.uniform(-RADIUS, RADIUS, (samples, 1))
-    return _measured(x, random.normal(np.sin(2 * x) + 0.3 * x, noise), EXTENT)
+    return _measured(x, random.normal(np.sin(1.5 * x) + 0.2 * x, noise), EXTENT)
 
 
 def regression_2d(random: RandomState, samples: int, noise: float) -> Examples:
