@@ -168,7 +168,7 @@ class _Cells:
         is_alphabet = len(labels) > 8 and all(len(label) <= 1 for label in labels)
         spellings: dict[str, str] = {}
         merged = []
-        for index in np.lexsort((list(map(_oddness, labels)), -times)):
+        for index in sorted(range(len(labels)), key=lambda i: (-times[i], _oddness(labels[i]))):
             label = labels[index]
             if not missing[index] and not is_alphabet:
                 key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")

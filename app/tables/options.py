@@ -14,11 +14,19 @@ Decimal = Literal[".", ","]
 class ReadOptions(Model):
     """Whatever is left out is worked out from the file."""
 
-    header: bool | None = Field(None, description="Whether the first row names the columns.")
-    separator: Separator | None = Field(None, description="A space stands for aligned columns.")
-    decimal: Decimal | None = Field(None, description="The decimal mark.")
-    encoding: str | None = Field(None, max_length=40, description="Such as utf-8 or cp1252.")
-    sheet: str | None = Field(None, max_length=200, description="The name of a workbook's sheet.")
+    header: bool | None = Field(
+        default=None, description="Whether the first row names the columns."
+    )
+    separator: Separator | None = Field(
+        default=None, description="A space stands for aligned columns."
+    )
+    decimal: Decimal | None = Field(default=None, description="The decimal mark.")
+    encoding: str | None = Field(
+        default=None, max_length=40, description="Such as utf-8 or cp1252."
+    )
+    sheet: str | None = Field(
+        default=None, max_length=200, description="The name of a workbook's sheet."
+    )
     skip_lines: list[Annotated[int, Field(ge=1, lt=2**31)]] = Field(
         default=[], max_length=10_000, description="Lines to leave out, counted from 1."
     )

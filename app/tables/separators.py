@@ -15,8 +15,8 @@ _OTHER_SEPARATOR = re.compile(r"[\t;|,]|^[-+.\d]+(?: +[-+.\d]+){2}")
 
 
 def find_separator(lines: list[str], candidates: tuple[str, ...] = CANDIDATES) -> str:
-    unquoted = [re.sub(r'"[^"]*"', "q", line.strip(" ")) for line in lines]
-    return max(candidates, key=lambda separator: _merit(unquoted, separator))
+    """The lines have had their quoted cells taken out."""
+    return max(candidates, key=lambda separator: _merit(lines, separator))
 
 
 def _merit(lines: list[str], separator: str) -> tuple[float, float]:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from backprop_playground.app.tables.grid import (
+    SAMPLE_ROWS,
     Counts,
     Flags,
     Grid,
@@ -106,11 +107,14 @@ def _split_lines(text: bytes) -> Records:
 def _separator(records: Records, given: str | None) -> str:
     if given and given not in GAPS:
         return given
-    sample = pc.utf8_slice_codeunits(
-        records.texts.take(spread(len(records.lines))), 0, SAMPLE_CHARACTERS
-    )
-    sample = sample.filter(~matches(sample, rf"\s*|{DECORATION}|{COMMENT_MARK}(?s:.*)"))
-    lines = [line.rstrip("\n") for line in sample.to_pylist()]
+    sample = records.texts.take(spread(len(records.lines)))
+    if np.any(to_numpy(pc.count_substring(sample, '"')) % 2):
+        sample = records.texts[: 3 * SAMPLE_ROWS]  # cells may span lines, so leave none out
+    sample = pc.utf8_slice_codeunits(sample, 0, SAMPLE_CHARACTERS)
+    text = "\n".join(pc.ascii_rtrim(sample, "\n").to_pylist())
+    sample = pc.replace_substring_regex(pa.array([text]), rf"(^|[\s,;|]){QUOTED}", r"\1quoted")
+    sample = pc.split_pattern(sample, "\n").flatten()
+    lines = sample.filter(~matches(sample, rf"\s*|{DECORATION}|{COMMENT_MARK}.*")).to_pylist()
     return find_separator(lines, tuple(GAPS) if given else CANDIDATES)
 
 
@@ -119,10 +123,9 @@ def _join_quoted_lines(records: Records, separator: str, notes: Notes) -> Record
     s = re.escape(separator)
     earlier_cells = rf'(?:(?: *{QUOTED}(?:[^"{s}][^{s}]*)?| *(?:[^ "{s}][^{s}]*)?){s})*'
     open_cell = r' *"(?:[^"]|"")*'
-    starts = matches(records.texts, earlier_cells + open_cell)
+    starts = matches(records.texts, earlier_cells + open_cell) & ~matches(records.texts, "#.*\n")
     if not starts.any():
         return records
-    starts &= ~matches(records.texts, "#(?s:.*)")
     inside = r'(?:[^"]|"")*'
     goes_on = matches(records.texts, rf'{inside}(?:" *{s}{earlier_cells}{open_cell})?')
     closes = matches(records.texts, rf'{inside}" *(?:\n|{s}(?s:.*))')
@@ -187,7 +190,7 @@ def _delimited(texts: Texts, separator: str) -> tuple[Texts, str]:
 
 
 def _count_cells(texts: Texts, delimiter: str) -> Counts:
-    counts = to_numpy(pc.count_substring(texts, delimiter)) + 1
+    counts: Counts = to_numpy(pc.count_substring(texts, delimiter)) + 1
     with_quotes = to_numpy(pc.match_substring_regex(texts, '"'))
     if with_quotes.any():
         led = pc.binary_join_element_wise(delimiter, texts.filter(with_quotes), "")

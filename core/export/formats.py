@@ -1,0 +1,24 @@
+"""The table of export formats."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from backprop_playground.core.export.onnx_model import onnx_model
+from backprop_playground.core.export.script import numpy_script, pytorch_script
+from backprop_playground.core.export.weights import safetensors_file
+from backprop_playground.core.training.moment import Moment
+
+
+@dataclass(frozen=True)
+class Format:
+    write: Callable[[Moment], bytes]
+    suffix: str
+    media_type: str = "application/octet-stream"
+
+
+FORMATS = {
+    "numpy": Format(numpy_script, "_numpy.py", "text/x-python"),
+    "pytorch": Format(pytorch_script, "_pytorch.py", "text/x-python"),
+    "onnx": Format(onnx_model, ".onnx"),
+    "safetensors": Format(safetensors_file, ".safetensors"),
+}
