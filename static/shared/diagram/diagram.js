@@ -26,6 +26,15 @@ export function nameOf({ columns }, { kind, layer, unit, source = 0 }) {
   return layer ? `Unit ${unit + 1} of layer ${layer}` : `Input ${name(0, unit)}`;
 }
 
+/**
+ * @param {Target | null} one
+ * @param {Target | null} other
+ */
+export function isSame(one, other) {
+  const keys = /** @type {const} */ (["kind", "layer", "unit", "source"]);
+  return keys.every((key) => (one?.[key] ?? 0) === (other?.[key] ?? 0));
+}
+
 export class Diagram {
   /** @type {Picture | null} */
   picture = null;
@@ -149,7 +158,7 @@ export class Diagram {
 
   /** @param {Target | null} target */
   #hover(target) {
-    if (JSON.stringify(target) === JSON.stringify(this.hovered)) return;
+    if (isSame(target, this.hovered)) return;
     this.hovered = target;
     this.canvas.style.cursor = target && this.options.onSelect ? "pointer" : "";
     this.options.onHover?.(target);

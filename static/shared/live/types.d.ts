@@ -23,6 +23,8 @@ export interface Score {
 }
 
 export interface Points {
+  /** Large data sets show only some of their rows. */
+  rows: Numbers;
   x: Numbers;
   y: Numbers;
   /** Class numbers, or targets in their own units. */
@@ -43,7 +45,10 @@ export interface Scene {
   plane: {
     /** True if there is one input: the second axis is then the target. */
     curve: boolean;
+    axes: number[];
     names: string[];
+    /** The labels along each axis that is a category. */
+    levels: string[][];
     x_range: [number, number];
     y_range: [number, number];
     value_range: [number, number];
@@ -62,6 +67,27 @@ export interface Field {
   heights?: Numbers;
   /** What ±127 stands for. */
   scale?: number;
+}
+
+/** How a network does on data that is too wide for a plane. */
+export interface Results {
+  /** How many rows were judged: test rows, or training rows if there are none. */
+  rows: number;
+  /** A row per true class. */
+  confusion?: Numbers[];
+  truth?: Numbers;
+  predicted?: Numbers;
+  /** A row for each of the first units of layer 1, −127 … 127. */
+  weights: Int8Array[];
+  weight_scale: number;
+  /** The training rows with the highest loss. */
+  worst: {
+    rows: number[];
+    losses: Numbers;
+    truth: Numbers;
+    predicted: Numbers;
+    pictures: Int8Array[] | null;
+  };
 }
 
 export interface History {
@@ -86,12 +112,13 @@ export interface Frame {
   spec: any;
   scene: Scene;
   diagram?: {
-    columns: { values: Numbers; biases?: Numbers | null; maps?: Int8Array[] | null }[];
+    gradients: boolean;
+    columns: { values?: Numbers; biases?: Numbers | null; maps?: Int8Array[] | null }[];
     edges: Numbers[][];
     scale: number;
   };
   field?: Field | null;
-  results?: any;
+  results?: Results | null;
   history?: History;
   focus?: { target: Target; value: number; gradient: number; field?: Field | null } | null;
 }

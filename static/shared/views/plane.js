@@ -43,7 +43,7 @@ export class PlaneView {
     fill(element, this.stage, this.#legend);
     this.chart = new Chart(points, "The data, and what the network predicts around it");
     this.chart.on("plotly_click", ({ points: [point] }) => {
-      if (point.data.name === "train") onSample?.(point.pointIndex);
+      if (point.data.name === "train") onSample?.(point.customdata);
     });
     this.clickable = Boolean(onSample);
     onThemeChange(() => this.#repaint(), this.#life.signal);
@@ -85,7 +85,7 @@ export class PlaneView {
     fill(this.#legend, legend(scene, plane));
     const few = scene.train_rows <= 30;
     /** @type {(name: string, points: Points) => object} */
-    const trace = (name, { x, y, values }) => {
+    const trace = (name, { rows, x, y, values }) => {
       const isTest = name === "test";
       const [cmin, cmax] = plane.value_range;
       const color =
@@ -103,6 +103,7 @@ export class PlaneView {
         name,
         x,
         y,
+        customdata: Array.from(rows),
         mode: "markers",
         marker: {
           ...color,
@@ -110,11 +111,11 @@ export class PlaneView {
           size: (few ? 13 : 7) - (isTest ? 2 : 0),
           symbol: isTest ? "circle-open" : "circle",
         },
-        hovertemplate: `${isTest ? "Test" : "Training"} row %{pointNumber}${isTest ? "" : hint}<extra></extra>`,
+        hovertemplate: `${isTest ? "Test" : "Training"} row %{customdata}${isTest ? "" : hint}<extra></extra>`,
       };
     };
-    /** @type {(name: string, range: number[]) => object} */
-    const axis = (name, range) => ({
+    /** @type {(name: string, range: number[], levels?: string[]) => object} */
+    const axis = (name, range, levels = []) => ({
       title: { text: plain(shorten(name, 40)) },
       range: [...range],
       fixedrange: true,
@@ -122,6 +123,10 @@ export class PlaneView {
       showgrid: false,
       zeroline: false,
       nticks: 7,
+      ...(levels.length && {
+        tickvals: [...levels.keys()],
+        ticktext: levels.map((level) => plain(shorten(level, 6))),
+      }),
     });
     return {
       data: [trace("test", plane.test), trace("train", plane.train)],
@@ -129,8 +134,8 @@ export class PlaneView {
         margin: MARGIN,
         showlegend: false,
         hoverdistance: 6,
-        xaxis: axis(plane.names[0], plane.x_range),
-        yaxis: axis(plane.names[1], plane.y_range),
+        xaxis: axis(plane.names[0], plane.x_range, plane.levels[0]),
+        yaxis: axis(plane.names[1], plane.y_range, plane.levels[1]),
       },
     };
   }

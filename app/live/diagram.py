@@ -1,0 +1,82 @@
+"""The numbers of the network diagram, thinned to what it can show."""
+
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.app.live.encoding import shades
+from backprop_playground.app.live.passes import Passes
+from backprop_playground.app.live.wishes import Target
+from backprop_playground.core.arrays import Array
+
+# The same two numbers lay the picture out, in static/shared/diagram/layout.js.
+MOST_UNFOLDED = 16
+MOST_CELLS = 64
+# Small networks start below this, so their edges are seen to thicken as they learn.
+LEAST_WEIGHT_SCALE = 2.0
+
+
+def diagram(passes: Passes, gradients: bool) -> dict[str, Any]:
+    network, sizes = passes.moment.network, passes.stage.sizes
+    W, b = (passes.batch.grad_W, passes.batch.grad_b) if gradients else (network.W, network.b)
+    columns = [_units(passes, k, gradients) for k in range(len(sizes))]
+    if passes.moment.spec.bias:
+        for column, biases in zip(columns[1:], b[1:], strict=True):
+            column["biases"] = biases[0]
+    edges = [thinned(weights) for weights in W[1:]]
+    least = 0.0 if gradients or max(sizes) > MOST_UNFOLDED else LEAST_WEIGHT_SCALE
+    scale = max(least, *(float(np.abs(weights).max()) for weights in edges))
+    return {"gradients": gradients, "columns": columns, "edges": edges, "scale": scale}
+
+
+def thinned(matrix: Array) -> Array:
+    row_step, column_step = (-(-length // MOST_CELLS) for length in matrix.shape)
+    return matrix[::row_step, ::column_step]
+
+
+def _units(passes: Passes, k: int, gradients: bool) -> dict[str, Any]:
+    stage = passes.stage
+    if not stage.plane or stage.sizes[k] > MOST_UNFOLDED:
+        return {"values": (_deltas(passes, k) if gradients else passes.probe.h[k]).mean(axis=0)}
+    if gradients:
+        maps = (stage.blur @ _deltas(passes, k)).T
+        return {"maps": shades(maps, np.abs(maps).max())}
+    maps = stage.maps(passes.grid.h[k])
+    return {"maps": shades(maps, np.abs(maps).max(axis=1, keepdims=True, initial=1))}
+
+
+def _deltas(passes: Passes, k: int) -> Array:
+    return passes.probe.grad_a[k] if k else passes.probe.grad_h[0]
+
+
+def focus(passes: Passes, target: Target, gradients: bool) -> dict[str, Any] | None:
+    """One part in full, or None if this network has no such part."""
+    sizes, network = passes.stage.sizes, passes.moment.network
+    k, unit, source = target.layer, target.unit, target.source
+    if k >= len(sizes) or unit >= sizes[k]:
+        return None
+    if target.kind == "unit":
+        value, gradient = passes.probe.h[k][:, unit].mean(), _deltas(passes, k)[:, unit].mean()
+    elif k == 0 or source >= sizes[k - 1]:
+        return None
+    elif target.kind == "bias":
+        value, gradient = network.b[k][0, unit], passes.batch.grad_b[k][0, unit]
+    else:
+        value, gradient = network.W[k][unit, source], passes.batch.grad_W[k][unit, source]
+    field = _large_map(passes, k, unit, gradients) if target.kind == "unit" else None
+    return {"target": target, "value": float(value), "gradient": float(gradient), "field": field}
+
+
+def _large_map(passes: Passes, k: int, unit: int, gradients: bool) -> dict[str, Any] | None:
+    """A unit over the plane or, on pictures, the weights of a unit that looks at the pixels."""
+    stage = passes.stage
+    if stage.plane and gradients:
+        values = stage.blur @ _deltas(passes, k)[:, unit]
+    elif stage.plane:
+        values = passes.grid.h[k][:, unit]
+    elif stage.data.image_shape and k == 1:
+        values = (passes.batch.grad_W if gradients else passes.moment.network.W)[1][unit]
+    else:
+        return None
+    scale = float(np.abs(values).max())
+    return {"shades": shades(values, scale), "scale": scale}

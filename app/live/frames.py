@@ -1,0 +1,90 @@
+"""Putting frames together. A part that the page already has is left out."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.app.live.diagram import diagram, focus
+from backprop_playground.app.live.encoding import encode
+from backprop_playground.app.live.output import field, results
+from backprop_playground.app.live.passes import Passes
+from backprop_playground.app.live.stage import Stage
+from backprop_playground.app.live.wishes import View
+from backprop_playground.core.spec import Spec
+from backprop_playground.core.training.history import History
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run
+from backprop_playground.core.training.scores import spread
+
+# While a network plays, numbers and charts come this often: faster could not be read.
+READING_SECONDS = 0.1
+MOST_CHART_POINTS = 250
+BULK: Any = {"parameters": True, "data": {"inputs", "targets", "test_inputs", "test_targets"}}
+
+
+class Frames:
+    """The frames of one page."""
+
+    def __init__(self) -> None:
+        self._stage: Stage | None = None
+        self._spec: Spec | None = None
+        self._readings_due = 0.0
+
+    def make(
+        self, run: Run, moment: Moment, view: View, playing: bool, extra: dict[str, Any]
+    ) -> bytes:
+        frame = extra | {
+            "step": moment.step,
+            "epoch": moment.epoch,
+            "steps_per_epoch": moment.steps_per_epoch,
+            "divergence": run.divergence and run.divergence._asdict(),
+        }
+        if moment.spec is not self._spec:
+            self._spec = moment.spec
+            frame["spec"] = moment.spec.model_dump(exclude=BULK)
+        if not (self._stage and self._stage.suits(moment, view)):
+            self._stage, self._readings_due = Stage(moment, view), 0.0
+            frame["scene"] = self._stage.scene()
+        passes = Passes(moment, self._stage, playing)
+        frame |= _pictures(passes, view)
+        if not playing or time.monotonic() >= self._readings_due:
+            frame |= _readings(passes, view, run.history)
+            self._readings_due = time.monotonic() + READING_SECONDS
+        return encode(frame)
+
+
+def _pictures(passes: Passes, view: View) -> dict[str, Any]:
+    gradients = view.diagram == "gradients"
+    return {
+        "diagram": view.diagram and diagram(passes, gradients),
+        "field": field(passes) if view.output and passes.stage.plane else None,
+        "focus": view.focus and focus(passes, view.focus, gradients),
+    }
+
+
+def _readings(passes: Passes, view: View, history: History) -> dict[str, Any]:
+    train, test, _ = passes.moment.estimate
+    return {
+        "train": train._asdict(),
+        "test": test and test._asdict(),
+        "results": results(passes) if view.output and not passes.stage.plane else None,
+        "history": _curves(history, passes.moment) if view.history else None,
+    }
+
+
+def _curves(history: History, moment: Moment) -> dict[str, Any]:
+    if moment.step > history.points[-1].step:
+        history = history.with_point(moment)
+    points = history.points
+    losses = np.array([(point.train_loss, point.test_loss) for point in points], np.float64)
+    # Of each run of points, the one with the highest loss is kept, so that spikes survive.
+    starts = spread(len(points), MOST_CHART_POINTS)
+    stretches = zip(starts, np.split(losses[:, 0], starts[1:]), strict=True)
+    kept = sorted({0, len(points) - 1, *(int(start + it.argmax()) for start, it in stretches)})
+    return {
+        "epochs": np.array([points[i].step for i in kept]) / moment.steps_per_epoch,
+        "train_loss": losses[kept, 0],
+        "test_loss": losses[kept, 1],
+        "gradient_norms": np.array([points[i].gradient_norms for i in kept]).T,
+    }

@@ -1,0 +1,86 @@
+"""What the network answers: over the plane, or row by row where the data is too wide for one."""
+
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.app.live.encoding import shades
+from backprop_playground.app.live.passes import Passes
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.data.dataset import Rows
+from backprop_playground.core.network.forward import cost, forward
+from backprop_playground.core.network.record import Record, record_of
+from backprop_playground.core.training.scores import spread
+
+MOST_ROWS = 2_000
+MOST_CLASSES = 30
+MOST_POINTS = 300
+WORST_SAMPLES = 8
+PICTURED_UNITS = 32
+
+
+def field(passes: Passes) -> dict[str, Any]:
+    stage, outputs = passes.stage, passes.grid.h[-1]
+    if stage.data.task == "regression":
+        low, high = stage.value_range
+        values = stage.values(outputs)
+        if stage.curve:
+            return {"heights": values}
+        return {"shades": shades(values - (low + high) / 2, (high - low) / 2)}
+    if stage.curve:
+        return {"heights": outputs[:, 0]}
+    classes = stage.data.labels(outputs)
+    if outputs.shape[1] == 1:
+        threshold = stage.data.threshold
+        margins = np.abs(outputs[:, 0] - threshold) / (1 - threshold)
+    else:
+        margins = _lead(outputs)
+    return {"classes": classes.astype(np.uint8), "margins": shades(margins, 1).view(np.uint8) * 2}
+
+
+def _lead(outputs: Array) -> Array:
+    """How far each row's largest output is ahead of its second."""
+    first = second = np.full(len(outputs), -np.inf)
+    for column in outputs.T:
+        first, second = np.maximum(first, column), np.maximum(second, np.minimum(first, column))
+    return first - second
+
+
+def results(passes: Passes) -> dict[str, Any]:
+    stage, data = passes.stage, passes.stage.data
+    train_rows, train = _judge(passes, data.train)
+    judged = _judge(passes, data.test)[1] if len(data.test) else train
+    truth, predicted = stage.values(judged.y), stage.values(judged.h[-1])
+    weights = passes.moment.network.W[1][:PICTURED_UNITS]
+    worst = np.argsort(-train.losses)[:WORST_SAMPLES]
+    parts = {
+        "rows": len(truth),
+        "weights": shades(weights, np.abs(weights).max()),
+        "weight_scale": float(np.abs(weights).max()),
+        "worst": {
+            "rows": train_rows[worst].tolist(),
+            "losses": train.losses[worst],
+            "truth": stage.values(train.y[worst]),
+            "predicted": stage.values(train.h[-1][worst]),
+            "pictures": _pictures(train.h[0][worst]) if data.image_shape else None,
+        },
+    }
+    if data.task == "regression":
+        shown = spread(len(truth), MOST_POINTS)
+        return parts | {"truth": truth[shown], "predicted": predicted[shown]}
+    bins = np.arange(min(len(data.class_names), MOST_CLASSES) + 1) - 0.5
+    return parts | {"confusion": np.histogram2d(truth, predicted, (bins, bins))[0]}
+
+
+def _judge(passes: Passes, rows: Rows) -> tuple[Indices, Record]:
+    network = passes.moment.network
+    chosen = spread(len(rows), min(MOST_ROWS, max(200, 4 * passes.stage.affordable_rows)))
+    record = record_of(network, rows.inputs[chosen], rows.targets[chosen], gradients=False)
+    forward(network, record)
+    cost(network, record)
+    return chosen, record
+
+
+def _pictures(inputs: Array) -> Any:
+    ink = inputs - inputs.min()
+    return shades(ink, ink.max())

@@ -1,0 +1,37 @@
+"""The passes that one frame draws on. Each is made when first needed, and at most once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from backprop_playground.app.live.stage import Stage
+from backprop_playground.core.network.backward import backward
+from backprop_playground.core.network.forward import forward
+from backprop_playground.core.network.record import Record, record_of
+from backprop_playground.core.training.moment import Moment
+
+
+@dataclass
+class Passes:
+    moment: Moment
+    stage: Stage
+    playing: bool
+
+    @cached_property
+    def grid(self) -> Record:
+        """Forward, over the plane."""
+        return self.moment.run_forward(self.stage.grid(self.playing))
+
+    @cached_property
+    def batch(self) -> Record:
+        """Forward and backward, on the next mini-batch."""
+        return self.moment.trace()
+
+    @cached_property
+    def probe(self) -> Record:
+        """Forward and backward, on rows from all over the training set, each for its own loss."""
+        train, rows = self.moment.data.train, self.stage.probe_rows
+        network = self.moment.network._replace(mean=False, l1=0.0, l2=0.0)
+        record = record_of(network, train.inputs[rows], train.targets[rows])
+        forward(network, record)
+        backward(network, record, self.moment.rule)
+        return record

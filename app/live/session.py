@@ -1,0 +1,141 @@
+"""One page watching one network: training at the pace that it wishes, and a frame when it asks."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import Any
+
+from fastapi import WebSocket, WebSocketDisconnect
+
+from backprop_playground.app.errors import Refusal, not_found
+from backprop_playground.app.live.frames import Frames
+from backprop_playground.app.live.wishes import Wishes
+from backprop_playground.app.runs.kept import KeptRun
+from backprop_playground.app.visitors.visitor import Visitor
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.training.moment import Moment
+
+NEXT = '"next"'
+PAUSED_POLL_SECONDS = 0.25  # how soon a change made over REST shows
+PLAYING_POLL_SECONDS = 0.01
+PACED_SLICE_SECONDS = 0.012  # a network that cannot keep its pace still gets its frames
+FLAT_OUT_SLICE_SECONDS = 0.04
+MOST_ARREARS_SECONDS = 0.25
+
+
+class Session:
+    def __init__(self, socket: WebSocket, visitor: Visitor, kept: KeptRun) -> None:
+        self._socket, self._visitor, self._kept = socket, visitor, kept
+        self._frames = Frames()
+        self._wishes = Wishes()
+        self._stopped: str | None = None  # why playing ended, until the page is told
+        self._asked = False  # the page is ready for a frame
+        self._shown: tuple[Moment, Wishes] | None = None
+        self._past: Moment | None = None
+        self._owed = 0.0  # steps that the pace calls for
+        self._owed_at = 0.0
+        self._news = asyncio.Event()
+        self._flat_out = asyncio.Event()
+
+    async def run(self) -> None:
+        """Until the page leaves. Nothing trains after that."""
+        tasks = [asyncio.create_task(job()) for job in (self._listen, self._show, self._race)]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(WebSocketDisconnect):
+                done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _listen(self) -> None:
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            text = message.get("text") or ""
+            if text != NEXT:
+                self._wish(Wishes.model_validate_json(text))
+            self._asked = True
+            self._news.set()
+
+    def _wish(self, wishes: Wishes) -> None:
+        if (wishes.playing, wishes.pace) != (self._wishes.playing, self._wishes.pace):
+            # Even in slow motion, the first step comes at once.
+            self._owed, self._owed_at = 1.0, time.monotonic()
+        self._wishes = wishes
+        if wishes.playing and wishes.pace is None:
+            self._flat_out.set()
+        else:
+            self._flat_out.clear()
+        self._news.set()
+
+    async def _race(self) -> None:
+        """Flat out, training does not wait for frames."""
+        while await self._flat_out.wait():
+            await self._train(None, FLAT_OUT_SLICE_SECONDS)
+            self._news.set()
+
+    async def _show(self) -> None:
+        while True:
+            await self._wait()
+            if self._kept.deleted:
+                raise not_found("network")
+            await self._keep_pace()
+            if self._asked:
+                await self._send_frame()
+
+    async def _wait(self) -> None:
+        eager = self._wishes.playing and self._asked
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PLAYING_POLL_SECONDS if eager else PAUSED_POLL_SECONDS):
+                await self._news.wait()
+        self._news.clear()
+
+    async def _keep_pace(self) -> None:
+        """The steps are taken just before a frame, so that every frame is a new picture."""
+        rate = self._wishes.steps_per_second(self._kept.run.now.steps_per_epoch)
+        if not self._wishes.playing or rate is None:
+            return
+        now = time.monotonic()
+        self._owed += rate * min(now - self._owed_at, MOST_ARREARS_SECONDS)
+        self._owed_at = now
+        steps, self._owed = divmod(self._owed, 1)
+        if steps:
+            await self._train(int(steps), PACED_SLICE_SECONDS)
+
+    async def _train(self, steps: int | None, seconds: float) -> None:
+        try:
+            stopped = await self._kept.advance(steps=steps, max_seconds=seconds, live=True)
+            why = "diverged" if stopped == "diverged" else None
+        except InputError as error:
+            if isinstance(error, Refusal) and error.status == 404:
+                raise
+            why = str(error)
+        if why:
+            self._stopped = why
+            self._wish(self._wishes.model_copy(update={"playing": False}))
+
+    async def _send_frame(self) -> None:
+        wishes, run = self._wishes, self._kept.run
+        latest = run.now
+        if self._shown and self._shown[0] is latest and self._shown[1] is wishes:
+            return
+        self._asked, self._shown = False, (latest, wishes)
+        stopped, self._stopped = self._stopped, None
+        moment = await self._moment(latest, wishes.at)
+        extra: dict[str, Any] = {
+            "id": self._kept.id,
+            "latest_step": latest.step,
+            "stopped": stopped,
+        }
+        frame = await self._visitor.compute(
+            lambda: self._frames.make(run, moment, wishes.view, wishes.playing, extra)
+        )
+        await self._socket.send_bytes(frame)
+
+    async def _moment(self, latest: Moment, at: int | None) -> Moment:
+        """The past never changes, so hovering over it replays nothing."""
+        if at is None or at >= latest.step:
+            return latest
+        if not (self._past and self._past.step == at):
+            self._past = await self._kept.at(at)
+        return self._past

@@ -1,0 +1,133 @@
+"""What stays the same while a network trains: its data, and the plane that it is drawn on."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.app.live.wishes import View
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.data.dataset import Dataset, Rows
+from backprop_playground.core.data.plane import Plane
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.scores import spread
+
+MOST_COLUMNS_FOR_A_PLANE = 8  # with more, a slice through two says too little to be the default
+MOST_POINTS = 1_000
+MAP_SIDE = 24
+PROBE_ROWS = 400
+BLUR = 0.045  # how far a point's delta spreads on a map, as a share of the map's side
+
+# What one forward pass for a picture may cost while the network plays.
+CELLS = 120_000  # rows × units
+PRODUCTS = 30_000_000  # rows × parameters
+STILL_ALLOWANCE = 8  # a paused picture may cost this many times more
+
+
+class Stage:
+    def __init__(self, moment: Moment, view: View) -> None:
+        self.data, self.sizes = moment.data, moment.network.sizes
+        self._choice = view.plane, view.results
+        self.plane = _plane(self.data, view)
+        self.curve = self.plane is not None and len(self.plane.axes) == 1
+        self.affordable_rows = min(CELLS // sum(self.sizes), PRODUCTS // len(moment.theta))
+        self._grids: dict[int, Array] = {}
+
+    def suits(self, moment: Moment, view: View) -> bool:
+        return moment.data is self.data and (view.plane, view.results) == self._choice
+
+    def grid(self, playing: bool) -> Array:
+        """Inputs that cover the plane as finely as time allows, in whole maps to a side."""
+        assert self.plane
+        rows = self.affordable_rows * (1 if playing else STILL_ALLOWANCE)
+        side = MAP_SIDE * (8 if self.curve else int(np.clip(np.sqrt(rows) // MAP_SIDE, 1, 5)))
+        if side not in self._grids:
+            self._grids[side] = self.plane.line(side) if self.curve else self.plane.grid(side)
+        return self._grids[side]
+
+    def maps(self, values: Array) -> Array:
+        """From a column per unit over the grid, a row per unit over a map's coarser cells."""
+        axes = 1 if self.curve else 2
+        side = round(len(values) ** (1 / axes))
+        stride = side // MAP_SIDE
+        kept = (slice(stride // 2, None, stride),) * axes
+        return values.reshape(*(side,) * axes, -1)[kept].reshape(MAP_SIDE**axes, -1).T
+
+    @cached_property
+    def probe_rows(self) -> Indices:
+        """The training rows that stand for all of them in the diagram."""
+        return spread(len(self.data.train), min(PROBE_ROWS, max(32, self.affordable_rows)))
+
+    @cached_property
+    def blur(self) -> Array:
+        """Times a value per probe row, this gives each map cell the mean of the rows near it."""
+        assert self.plane
+        centres = (np.arange(MAP_SIDE) + 0.5) / MAP_SIDE
+        x, y = self.plane.train_points[self.probe_rows].T
+        width = max(BLUR, 0.4 / np.sqrt(len(x)))
+        across, down = (
+            np.exp(-0.5 * np.square((centres[:, None] - position) / width))
+            for position in (
+                np.interp(x, self.plane.x_range, (0, 1)),
+                np.interp(y, self.plane.y_range, (1, 0)),
+            )
+        )
+        near: Array = across if self.curve else (down[:, None] * across).reshape(-1, len(x))
+        # The constant lets a map fade where there are no rows.
+        near /= near.sum(axis=1, keepdims=True) + 0.5
+        return near
+
+    @cached_property
+    def value_range(self) -> tuple[float, float]:
+        """What the ends of the colour scale stand for; around zero if targets have both signs."""
+        values = self.values(self.data.train.targets)
+        low, high = float(values.min()), float(values.max())
+        reach = max(-low, high)
+        return (-reach, reach) if low < 0 < high else (low, high)
+
+    def values(self, outputs: Array) -> Array:
+        """Each row's class, or its first output in the target's own units."""
+        if self.data.task == "classification":
+            return self.data.labels(outputs).astype(np.float64)
+        return self.data.preparation.own_units(outputs)[:, 0]
+
+    def scene(self) -> dict[str, Any]:
+        data, plane = self.data, self.plane
+        return {
+            "task": data.task,
+            "sizes": self.sizes,
+            "input_names": data.input_names,
+            "output_names": data.output_names,
+            "class_names": data.class_names,
+            "column_names": [source.name for source in data.sources],
+            "image_shape": data.image_shape,
+            "train_rows": len(data.train),
+            "test_rows": len(data.test),
+            "plane": plane
+            and {
+                "curve": self.curve,
+                "axes": plane.axes,
+                "names": plane.names,
+                "levels": [data.sources[axis].levels for axis in plane.axes],
+                "x_range": plane.x_range,
+                "y_range": plane.y_range,
+                "value_range": self.value_range,
+                "train": self._points(plane.train_points, data.train),
+                "test": self._points(plane.test_points, data.test),
+            },
+        }
+
+    def _points(self, points: Array, rows: Rows) -> dict[str, Array]:
+        shown = spread(len(rows), MOST_POINTS)
+        x, y = points[shown].T
+        values = self.values(rows.targets[shown])
+        return {"rows": shown.astype(np.float64), "x": x, "y": y, "values": values}
+
+
+def _plane(data: Dataset, view: View) -> Plane | None:
+    columns = len(data.sources)
+    is_wide = data.image_shape is not None or columns > MOST_COLUMNS_FOR_A_PLANE
+    if view.results == "scores" or (view.results is None and is_wide):
+        return None
+    # A choice that was made for other data falls back to this data's own.
+    return data.plane(*view.plane) if view.plane and max(view.plane) < columns else data.plane()

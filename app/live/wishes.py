@@ -1,0 +1,49 @@
+"""What a page tells the server. Each message is its whole state, so none depends on another."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from backprop_playground.core.model import Model
+
+Rate = Annotated[float, Field(ge=0.01, le=1e9)]
+
+
+class Target(Model):
+    """A unit, its bias, or the weight into it from unit `source` of the layer before."""
+
+    kind: Literal["unit", "bias", "weight"]
+    layer: NonNegativeInt
+    unit: NonNegativeInt
+    source: NonNegativeInt = 0
+
+
+class View(Model):
+    """The parts that frames should hold, besides the step and the scores."""
+
+    diagram: Literal["weights", "gradients"] | None = None
+    output: bool = False
+    history: bool = False
+    plane: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    focus: Target | None = None
+    results: Literal["plane", "scores"] | None = None
+
+
+class StepsPerSecond(Model):
+    steps: Rate
+
+
+class EpochsPerSecond(Model):
+    epochs: Rate
+
+
+class Wishes(Model):
+    playing: bool = False
+    pace: StepsPerSecond | EpochsPerSecond | None = None  # None is flat out
+    at: NonNegativeInt | None = None
+    view: View = View()
+
+    def steps_per_second(self, steps_per_epoch: int) -> float | None:
+        if isinstance(self.pace, EpochsPerSecond):
+            return self.pace.epochs * steps_per_epoch
+        return None if self.pace is None else self.pace.steps

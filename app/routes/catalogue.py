@@ -1,0 +1,133 @@
+"""Everything that a spec can name, for menus. It is all read from the core's tables."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor
+from backprop_playground.app.schemas.answer import Answer, Matrix
+from backprop_playground.core import limits
+from backprop_playground.core.data.datasets import DATASETS
+from backprop_playground.core.data.examples import Task
+from backprop_playground.core.data.features import FEATURES
+from backprop_playground.core.data.load import load
+from backprop_playground.core.data.spec import BuiltInData
+from backprop_playground.core.network.activations import ACTIVATIONS
+from backprop_playground.core.network.initializers import INITIALIZERS
+from backprop_playground.core.network.losses import LOSSES
+from backprop_playground.core.network.mistakes import MISTAKES
+from backprop_playground.core.network.outputs import OUTPUTS
+from backprop_playground.core.training.optimizers import OPTIMIZERS
+from backprop_playground.core.training.schedules import SCHEDULES
+from backprop_playground.core.training.scores import spread
+
+router = APIRouter(tags=["catalogue"])
+
+PREVIEW_POINTS = 280
+
+
+class Choice(Answer):
+    name: str
+    label: str
+    about: str
+    formula: str | None = Field(None, description="LaTeX.")
+
+
+class OptimizerChoice(Choice):
+    learning_rate: float | None = Field(description="Its default; null takes the data's.")
+
+
+class FeatureChoice(Choice):
+    columns_needed: int
+
+
+class DatasetChoice(Choice):
+    task: Task
+    credit: str
+    options: dict[str, Any] = Field(description="The fields of `data` that apply, with defaults.")
+    defaults: dict[str, Any] = Field(description="The part of a spec that suits this data.")
+    points: Matrix = Field(description="A preview: x and y from 0 to 1, and a class or target.")
+    image: Matrix | None = Field(description="One sample, from 0 to 1, if the rows are pictures.")
+
+
+class Catalogue(Answer):
+    activations: list[Choice]
+    outputs: list[Choice]
+    losses: list[Choice]
+    initializers: list[Choice]
+    optimizers: list[OptimizerChoice]
+    schedules: list[Choice]
+    backward: list[Choice]
+    features: list[FeatureChoice]
+    datasets: list[DatasetChoice]
+    most_hidden_layers: int = limits.HIDDEN_LAYERS
+    most_units: int = limits.UNITS
+
+
+@router.get("/catalogue")
+async def catalogue(visitor: CurrentVisitor) -> Catalogue:
+    """The names that a spec can use, each with a label and a sentence about it."""
+    return await visitor.compute(_catalogue)
+
+
+@cache
+def _catalogue() -> Catalogue:
+    exact = Choice(name="exact", label="Exact", about="The true gradient.", formula=None)
+    return Catalogue(
+        activations=_choices(ACTIVATIONS),
+        outputs=_choices(OUTPUTS),
+        losses=_choices(LOSSES),
+        initializers=_choices(INITIALIZERS),
+        optimizers=[
+            OptimizerChoice(**dict(choice), learning_rate=OPTIMIZERS[choice.name].learning_rate)
+            for choice in _choices(OPTIMIZERS)
+        ],
+        schedules=_choices(SCHEDULES),
+        backward=[exact, *_choices(MISTAKES)],
+        features=[
+            FeatureChoice(
+                name=name,
+                label=feature.label,
+                about=f"Give the network {feature.label} as an input.",
+                formula=feature.formula,
+                columns_needed=feature.columns_needed,
+            )
+            for name, feature in FEATURES.items()
+        ],
+        datasets=[_dataset(name) for name in DATASETS],
+    )
+
+
+def _choices(table: Mapping[str, Any]) -> list[Choice]:
+    return [
+        Choice(name=name, label=entry.label, about=entry.about, formula=entry.formula)
+        for name, entry in table.items()
+    ]
+
+
+def _dataset(name: str) -> DatasetChoice:
+    entry, data = DATASETS[name], load(BuiltInData.model_validate({"name": name}))
+    plane, rows = data.plane(), spread(len(data.train), PREVIEW_POINTS)
+    (x, y), targets = plane.train_points[rows].T, data.train.targets[rows]
+    values = data.labels(targets) if data.task == "classification" else targets[:, 0]
+    across, up = np.interp(x, plane.x_range, (0, 1)), np.interp(y, plane.y_range, (0, 1))
+    image = None
+    if data.image_shape:
+        pixels = data.train.inputs[0].reshape(data.image_shape)
+        image = ((pixels - pixels.min()) / np.ptp(pixels)).round(2).tolist()
+    return DatasetChoice(
+        name=name,
+        label=entry.label,
+        about=entry.about,
+        formula=None,
+        task=data.task,
+        credit=entry.credit,
+        options=entry.options,
+        defaults=entry.defaults,
+        points=[] if image else np.column_stack([across, up, values]).round(3).tolist(),
+        image=image,
+    )

@@ -1,0 +1,185 @@
+/** Adding and removing layers and units, on the diagram. */
+import { field, iconButton, select } from "../../shared/controls.js";
+import { el, fill, find, showBeside } from "../../shared/dom.js";
+import { plural } from "../../shared/format.js";
+import { restrict } from "../../shared/place.js";
+import { choicesOf } from "../settings/fields.js";
+
+/** Narrower columns have no room for + and −; their name still opens all settings. */
+const ROOM_FOR_STEPPER = 78;
+
+export class Architecture {
+  #errors = find("#network-error");
+  #popover = el("div", {
+    class: "popover editor",
+    popover: "auto",
+    role: "dialog",
+    "aria-label": "Edit a layer",
+  });
+
+  /** @param {import("../experiment.js").Experiment} experiment */
+  constructor(experiment) {
+    this.experiment = experiment;
+    document.body.append(this.#popover);
+    const depth = stepper("depth", "a hidden layer", "", (change) =>
+      this.#reshape((hidden) =>
+        change > 0 ? hidden.push({ units: 4, ...hidden.at(-1) }) : hidden.pop(),
+      ),
+    );
+    fill(find("#depth"), depth);
+    experiment.onSpec(({ hidden }) => {
+      depth.children[1].textContent = plural(hidden.length, "hidden layer");
+      limit(depth, hidden.length, 0, experiment.catalogue.most_hidden_layers);
+    });
+  }
+
+  /**
+   * The heading of a column of the diagram.
+   * @param {number} k
+   * @param {number} room
+   */
+  head(k, room) {
+    const { spec } = /** @type {import("../../shared/live/types.js").Frame} */ (
+      this.experiment.live.frame
+    );
+    const roomy = room >= ROOM_FOR_STEPPER;
+    const head = new DocumentFragment();
+    const layer = spec.hidden[k - 1];
+    if (!layer) {
+      const [long, short] = k ? ["Output", "Out"] : ["Input", "In"];
+      head.append(el("b", {}, roomy ? long : short), k && roomy ? spec.output : "");
+      return head;
+    }
+    const name = el(
+      "button",
+      {
+        type: "button",
+        id: `layer-${k}`,
+        class: "quiet layer-name",
+        title: `Set the units, activation and dropout of layer ${k}.`,
+        onclick: () => this.#edit(k, name.getBoundingClientRect()),
+      },
+      el("b", {}, roomy ? `Layer ${k}` : k),
+      roomy ? layer.activation : `×${layer.units}`,
+    );
+    head.append(restrict("network", name));
+    name.hidden = false;
+    if (!roomy) return head;
+    const units = stepper(`units-${k}`, `a unit of layer ${k}`, layer.units, (change) =>
+      this.#reshape((hidden) => (hidden[k - 1].units = Math.max(1, hidden[k - 1].units + change))),
+    );
+    limit(units, layer.units, 1, this.experiment.catalogue.most_units);
+    head.append(units);
+    return head;
+  }
+
+  /**
+   * @param {number} k
+   * @param {DOMRect} anchor
+   */
+  #edit(k, anchor) {
+    const { experiment } = this;
+    const layer = experiment.live.frame?.spec.hidden[k - 1];
+    const errors = el("p", { class: "error", role: "alert" });
+    /** @type {(name: string, value: unknown) => void} */
+    const set = (name, value) =>
+      experiment.rebuild((spec) => {
+        spec.hidden[k - 1][name] = value;
+        if (name === "units") spec.parameters = null;
+      }, errors);
+    /** @type {(name: string, attributes: object) => HTMLElement} */
+    const numberInput = (name, attributes) => {
+      const onchange = () => input.reportValidity() && set(name, input.valueAsNumber);
+      const input = el("input", {
+        type: "number",
+        required: true,
+        value: layer[name],
+        onchange,
+        ...attributes,
+      });
+      return input;
+    };
+    const units = numberInput("units", {
+      min: 1,
+      max: experiment.catalogue.most_units,
+      autofocus: true,
+    });
+    const activation = select(
+      choicesOf(experiment.catalogue.activations),
+      layer.activation,
+      (name) => set("activation", name),
+    );
+    const remove = () => {
+      this.#popover.hidePopover();
+      this.#reshape((hidden) => hidden.splice(k - 1, 1));
+    };
+    fill(
+      this.#popover,
+      el("h3", {}, `Layer ${k}`),
+      field("Units", units, { title: "How many units this layer has." }),
+      field("Activation", activation, {
+        title: "The function that each unit of this layer applies.",
+      }),
+      field("Dropout", numberInput("dropout", { min: 0, max: 0.99, step: 0.01 }), {
+        title: "The share of this layer's units that are switched off at each step.",
+      }),
+      errors,
+      el(
+        "button",
+        {
+          type: "button",
+          class: "danger",
+          title: "Take this layer out of the network.",
+          onclick: remove,
+        },
+        "Remove layer",
+      ),
+    );
+    showBeside(this.#popover, anchor);
+  }
+
+  /** @param {(hidden: any[]) => unknown} change */
+  #reshape(change) {
+    this.experiment.rebuild((spec) => {
+      change(spec.hidden);
+      spec.parameters = null;
+    }, this.#errors);
+  }
+}
+
+/**
+ * − amount +
+ * @param {string} id so that the focus survives when the diagram's headings are made again
+ * @param {string} thing
+ * @param {string | number} amount
+ * @param {(change: number) => void} onChange
+ */
+function stepper(id, thing, amount, onChange) {
+  /** @type {(name: string, verb: string, change: number) => HTMLElement} */
+  const button = (name, verb, change) =>
+    iconButton(name, `${verb} ${thing}`, {
+      id: `${id}-${name}`,
+      class: "square small",
+      onclick: () => onChange(change),
+    });
+  return el(
+    "div",
+    { class: "stepper" },
+    button("minus", "Remove", -1),
+    el("span", {}, amount),
+    button("plus", "Add", 1),
+  );
+}
+
+/**
+ * @param {HTMLElement} control a stepper
+ * @param {number} amount
+ * @param {number} least
+ * @param {number} most
+ */
+function limit(control, amount, least, most) {
+  const [minus, plus] = control.querySelectorAll("button");
+  minus.disabled = amount <= least;
+  plus.disabled = amount >= most;
+  restrict("network", control);
+}

@@ -1,0 +1,89 @@
+/** Editing one weight or bias where it is drawn. */
+import { field } from "../../shared/controls.js";
+import { isSame, nameOf } from "../../shared/diagram/diagram.js";
+import { el, fill, setText, showBeside } from "../../shared/dom.js";
+import { number } from "../../shared/format.js";
+import { hideTooltip } from "../../shared/messages.js";
+import { place } from "../../shared/place.js";
+import { networkPicture } from "../../shared/views/network-picture.js";
+
+/** @import {Target} from "../../shared/diagram/types.js" */
+
+export class ParameterEditor {
+  /** @type {Target | null} */
+  target = null;
+  /** @type {HTMLInputElement | null} Waits for the frame that brings the exact value. */
+  #unfilled = null;
+  #gradient = el("p", { class: "hint" }, "Gradient");
+  #popover = el("div", {
+    class: "popover editor",
+    popover: "auto",
+    role: "dialog",
+    "aria-label": "Edit a parameter",
+  });
+
+  /** @param {import("../experiment.js").Experiment} experiment */
+  constructor(experiment) {
+    this.experiment = experiment;
+    document.body.append(this.#popover);
+    this.#popover.addEventListener("beforetoggle", ({ newState }) => {
+      if (newState === "open") return;
+      this.target = null;
+      experiment.live.setView({ focus: null });
+    });
+    experiment.live.on("frame", (frame) => this.#show(frame));
+  }
+
+  /**
+   * @param {Target} clicked a unit stands for its bias
+   * @param {DOMRect} anchor
+   */
+  open(clicked, anchor) {
+    const { live } = this.experiment;
+    const isWeight = clicked.kind === "weight";
+    if (!live.frame || !(isWeight || (clicked.layer > 0 && live.frame.spec.bias))) return;
+    /** @type {Target} */
+    const target = isWeight ? clicked : { ...clicked, kind: "bias" };
+    const input = el("input", { type: "number", step: "any", required: true, autofocus: true });
+    const errors = el("p", { class: "error", role: "alert" });
+    const onsubmit = async (/** @type {Event} */ event) => {
+      event.preventDefault();
+      const { layer, unit, source } = target;
+      const body = { layer, unit, input: source, value: input.valueAsNumber };
+      if (await this.experiment.patch("/parameters", body, errors))
+        this.#popover.togglePopover(false);
+    };
+    const value = field("Value", input, {
+      title: "Type a number, and the network uses it at once.",
+    });
+    fill(
+      this.#popover,
+      el("h3", {}, nameOf(networkPicture(live.frame), target)),
+      el(
+        "form",
+        { onsubmit },
+        value,
+        el("button", { class: "primary", title: "Use this value." }, "Set"),
+      ),
+      errors,
+      this.#gradient,
+      el("a", { class: "hint", href: place.link("step") }, "See where the gradient comes from"),
+    );
+    hideTooltip();
+    showBeside(this.#popover, anchor);
+    this.target = target;
+    this.#unfilled = input;
+    live.setView({ focus: target });
+  }
+
+  /** @param {import("../../shared/live/types.js").Frame} frame */
+  #show({ focus }) {
+    if (!focus || !isSame(focus.target, this.target)) return;
+    setText(this.#gradient, `Gradient ${number(focus.gradient, 4)} on the next mini-batch.`);
+    if (this.#unfilled?.value === "") {
+      this.#unfilled.value = `${Number(focus.value.toPrecision(6))}`;
+      this.#unfilled.select();
+    }
+    this.#unfilled = null;
+  }
+}

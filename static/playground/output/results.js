@@ -1,0 +1,186 @@
+/** For wide data: a confusion matrix or predictions, the worst samples, and first-layer weights. */
+import { mix, sequentialScale, token } from "../../shared/colors.js";
+import { ramp } from "../../shared/controls.js";
+import { paintCells, palette, signedPalette } from "../../shared/diagram/pixels.js";
+import { el, fill, setText } from "../../shared/dom.js";
+import { count, number, shorten } from "../../shared/format.js";
+import { place } from "../../shared/place.js";
+import { Chart, plain } from "../../shared/views/chart.js";
+
+/** @import {Frame, Results, Scene} from "../../shared/live/types.js" */
+
+const PICTURES_ACROSS = 3;
+const PICTURES_DOWN = 6;
+const MOST_CLASSES_COUNTED = 12;
+
+export class ResultsView {
+  /** @type {Results | null} */
+  #shown = null;
+  #weights = el("canvas", { role: "img", "aria-label": "The weights of the first layer" });
+  #weightsTitle = el("h3");
+  #weightsKey = el("div", { class: "legend" });
+  #samples = el("div", { class: "samples" });
+
+  /** @param {HTMLElement} element */
+  constructor(element) {
+    const figure = el("div");
+    fill(
+      element,
+      figure,
+      el(
+        "div",
+        { class: "first-layer" },
+        this.#weightsTitle,
+        el("div", { class: "weight-pictures" }, this.#weights),
+        this.#weightsKey,
+      ),
+      el(
+        "div",
+        { class: "worst" },
+        el("h3", {}, "Worst training samples, true → predicted"),
+        this.#samples,
+      ),
+    );
+    this.chart = new Chart(figure, "What the network predicts against the truth");
+  }
+
+  /** @param {Frame} frame */
+  draw({ results, scene }) {
+    if (!results || results === this.#shown) return;
+    this.#shown = results;
+    this.chart.draw(() => (results.confusion ? confusionFigure : scatterFigure)(results, scene));
+    this.#drawWeights(results, scene);
+    this.#drawWorst(results, scene);
+  }
+
+  /** @type {(results: Results, scene: Scene) => void} */
+  #drawWeights({ weights, weight_scale }, { image_shape }) {
+    const colors = signedPalette();
+    fill(this.#weightsKey, ramp(number(-weight_scale, 1), number(weight_scale, 1)));
+    setText(
+      this.#weightsTitle,
+      image_shape ? "Layer 1 weights" : "Layer 1 weights, a unit a column",
+    );
+    this.#weights.parentElement?.classList.toggle("matrix", !image_shape);
+    if (!image_shape) {
+      const units = weights.length;
+      paintCells(
+        this.#weights,
+        units,
+        weights[0].length,
+        (i) => colors[128 + weights[i % units][Math.floor(i / units)]],
+      );
+      return;
+    }
+    // Tiles one clear pixel apart.
+    const tile = image_shape[0] + 1;
+    const width = PICTURES_ACROSS * tile - 1;
+    paintCells(this.#weights, width, PICTURES_DOWN * tile - 1, (cell) => {
+      const [x, y] = [cell % width, Math.floor(cell / width)];
+      const picture = weights[Math.floor(y / tile) * PICTURES_ACROSS + Math.floor(x / tile)];
+      const isInside = picture && x % tile < tile - 1 && y % tile < tile - 1;
+      return isInside ? colors[128 + picture[(y % tile) * (tile - 1) + (x % tile)]] : 0;
+    });
+  }
+
+  /** @type {(results: Results, scene: Scene) => void} */
+  #drawWorst({ worst }, { class_names, image_shape, task }) {
+    const inks = palette("ink", (ink) =>
+      mix(token("surface"), token("ink"), Math.min(1, ink / 127)),
+    );
+    /** @param {number} value */
+    const name = (value) => (task === "classification" ? class_names[value] : number(value, 2));
+    // The links are kept, so that one can be clicked while the network trains.
+    if (this.#samples.children.length !== worst.rows.length) {
+      fill(
+        this.#samples,
+        worst.rows.map(() => el("a", { class: "sample" }, el("canvas"), el("span"))),
+      );
+    }
+    this.#samples.classList.toggle("pictured", Boolean(image_shape));
+    this.#samples.querySelectorAll("a").forEach((link, i) => {
+      const [truth, predicted] = [name(worst.truth[i]), name(worst.predicted[i])];
+      link.href = place.link("step", { sample: worst.rows[i] });
+      link.title = `Row ${worst.rows[i]} is ${truth}, predicted ${predicted}, with loss ${number(worst.losses[i])}. Follow it through the network.`;
+      link.classList.toggle("wrong", task === "classification" && truth !== predicted);
+      setText(link.children[1], `${shorten(truth, 6)}→${shorten(predicted, 6)}`);
+      const [canvas, picture] = [link.querySelectorAll("canvas")[0], worst.pictures?.[i]];
+      canvas.hidden = !picture;
+      if (picture && image_shape)
+        paintCells(canvas, image_shape[1], image_shape[0], (cell) => inks[picture[cell]]);
+    });
+  }
+}
+
+/** @type {(results: Results, scene: Scene) => string} */
+const judged = ({ rows }, { test_rows }) =>
+  `${count(rows)} ${test_rows ? "test" : "training"} rows`;
+
+/** @type {(results: Results, scene: Scene) => import("../../shared/views/chart.js").Figure} */
+function confusionFigure(results, scene) {
+  const counts = (results.confusion ?? []).map((row) => Array.from(row));
+  const names = scene.class_names.slice(0, counts.length).map((name) => plain(shorten(name, 10)));
+  /** @param {string} text */
+  const axis = (text) => ({
+    title: { text },
+    tickvals: [...names.keys()],
+    ticktext: names,
+    ticks: "",
+    fixedrange: true,
+    showgrid: false,
+    zeroline: false,
+  });
+  const cells = {
+    type: "heatmap",
+    // The root lets a few errors show beside a full diagonal.
+    z: counts.map((row) => row.map(Math.sqrt)),
+    zmin: 0,
+    text: counts.map((row) => row.map((amount) => `${amount || ""}`)),
+    customdata: counts.map((row, i) =>
+      row.map((amount, j) => `${amount} × ${names[i]} taken for ${names[j]}`),
+    ),
+    texttemplate: counts.length <= MOST_CLASSES_COUNTED ? "%{text}" : "",
+    textfont: { size: counts.length > 5 ? 9.5 : 13 },
+    hovertemplate: "%{customdata}<extra></extra>",
+    colorscale: sequentialScale(),
+    showscale: false,
+    xgap: 1,
+    ygap: 1,
+  };
+  const [xaxis, yaxis] = [
+    axis(`predicted, of ${judged(results, scene)}`),
+    { ...axis("true"), autorange: "reversed" },
+  ];
+  return { data: [cells], layout: { margin: { l: 32, r: 0, t: 2, b: 34 }, xaxis, yaxis } };
+}
+
+/** @type {(results: Results, scene: Scene) => import("../../shared/views/chart.js").Figure} */
+function scatterFigure(results, scene) {
+  const { truth: x = [], predicted: y = [] } = results;
+  const ends = [Math.min(...x), Math.max(...x)];
+  const target = plain(shorten(scene.output_names[0], 20));
+  return {
+    data: [
+      {
+        name: "perfect",
+        x: ends,
+        y: ends,
+        mode: "lines",
+        hoverinfo: "skip",
+        line: { color: token("line-strong"), width: 1 },
+      },
+      {
+        name: judged(results, scene),
+        x,
+        y,
+        mode: "markers",
+        marker: { color: token("positive"), size: 5, opacity: 0.7 },
+      },
+    ],
+    layout: {
+      margin: { l: 42, r: 2, t: 20, b: 34 },
+      xaxis: { title: { text: `true ${target}` }, fixedrange: true },
+      yaxis: { title: { text: "predicted" }, fixedrange: true },
+    },
+  };
+}

@@ -1,0 +1,113 @@
+/** A setting from table.js as a labelled control. */
+import { field, options } from "../../shared/controls.js";
+import { el, fill } from "../../shared/dom.js";
+import { percent } from "../../shared/format.js";
+
+/** @import {Setting} from "./table.js" */
+/** @typedef {{element: HTMLElement, show: (value: any) => void}} Control */
+
+const OTHER = "other";
+
+/** @param {{name: string, label: string, about: string}[]} entries of the catalogue */
+export const choicesOf = (entries) =>
+  entries.map(({ name, label, about }) => ({ value: name, label, title: about }));
+
+/**
+ * @param {Setting} setting
+ * @param {any} catalogue
+ * @param {(value: any) => void} onChange
+ * @returns {Control}
+ */
+export function controlFor(setting, catalogue, onChange) {
+  const { label, title, menu, numbers, range } = setting;
+  if (range) return slider(setting, range, onChange);
+  const choices = typeof menu === "string" ? catalogue[menu] : menu;
+  const { element, show } = numbers
+    ? numberMenu(numbers, setting.name, onChange)
+    : choices
+      ? nameMenu(choices, onChange)
+      : checkbox(onChange);
+  return { element: field(label, element, { title }), show };
+}
+
+/** @type {(entries: any[], onChange: (name: string) => void) => Control} */
+function nameMenu(entries, onChange) {
+  const menu = el("select", { onchange: () => onChange(menu.value) }, options(choicesOf(entries)));
+  /** @param {string} name "" where layers differ */
+  function show(name) {
+    fill(
+      menu,
+      options(choicesOf(entries)),
+      !name && el("option", { value: "", disabled: true }, "mixed"),
+    );
+    menu.value = name;
+  }
+  return { element: menu, show };
+}
+
+/** @type {(onChange: (on: boolean) => void) => Control} */
+function checkbox(onChange) {
+  const box = el("input", { type: "checkbox", onchange: () => onChange(box.checked) });
+  return { element: box, show: (on) => (box.checked = on) };
+}
+
+/**
+ * The usual values in a menu, whose last entry lets the user type any other.
+ * @type {(usual: (number | null)[], name: string, onChange: (value: number | null) => void) => Control}
+ */
+function numberMenu(usual, name, onChange) {
+  /** @type {number | null} */
+  let current = null;
+  const menu = el("select", { name });
+  const input = el("input", { type: "number", step: "any", min: 0 });
+  menu.onchange = () => {
+    if (menu.value !== OTHER) return onChange(JSON.parse(menu.value));
+    menu.replaceWith(input);
+    input.value = `${current ?? ""}`;
+    input.select();
+  };
+  input.onkeydown = ({ key }) => {
+    if (key === "Escape") input.value = "";
+    if (key === "Enter" || key === "Escape") input.blur();
+  };
+  input.onblur = ({ relatedTarget }) => {
+    input.replaceWith(menu);
+    if (!relatedTarget) menu.focus();
+    show(current);
+    if (input.value && input.valueAsNumber !== current) onChange(input.valueAsNumber);
+  };
+  /** @param {number | null} value */
+  function show(value) {
+    current = value;
+    const values = [...new Set([...usual, value])].sort((a, b) => (a ?? 0) - (b ?? 0));
+    const choices = values.map((it) => ({ value: `${it}`, label: `${it ?? "off"}` }));
+    fill(menu, options([...choices, { value: OTHER, label: "other…" }]));
+    menu.value = `${value}`;
+  }
+  return { element: menu, show };
+}
+
+/** @type {(setting: Setting, range: number[], onChange: (value: number) => void) => Control} */
+function slider({ name, label, title }, [min, max, step], onChange) {
+  const reading = el("b", { "aria-hidden": "true" });
+  /** @param {number} value */
+  const read = (value) =>
+    fill(reading, name === "test_fraction" ? percent(value).replace(".0", "") : value);
+  const input = el("input", {
+    type: "range",
+    min,
+    max,
+    step,
+    oninput: () => read(input.valueAsNumber),
+    onchange: () => onChange(input.valueAsNumber),
+  });
+  const element = field(label, input, { title });
+  element.children[0].append(reading);
+  return {
+    element,
+    show(value) {
+      input.value = value;
+      read(value);
+    },
+  };
+}

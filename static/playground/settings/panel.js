@@ -1,0 +1,108 @@
+/** The side panel: reading each setting from the spec, and putting a change into effect. */
+import { el, fill, find } from "../../shared/dom.js";
+import { isRestricted, place, restrict } from "../../shared/place.js";
+import { mountDatasets } from "./datasets.js";
+import { mountFeatures } from "./features.js";
+import { controlFor } from "./fields.js";
+import { DATA, MORE, TRAINING } from "./table.js";
+
+/** @import {Experiment} from "../experiment.js" */
+/** @import {Setting} from "./table.js" */
+
+/** @param {Experiment} experiment */
+export function mountSettings(experiment) {
+  mountDatasets(experiment);
+  mountFeatures(experiment);
+  mountGroup(experiment, find("#data-options"), DATA);
+  mountGroup(experiment, find("#training-settings"), TRAINING);
+  mountGroup(experiment, find("#more-settings"), MORE);
+  restrict("data", find("#data-settings"));
+  restrict("more", find("#more"));
+
+  const planted = find("#planted");
+  experiment.onSpec(({ training }) => {
+    planted.hidden = training.backward === "exact" || isHidden("backward");
+    const twin = el(
+      "a",
+      { href: place.link("check", { view: "twin" }) },
+      "Train it beside its correct twin",
+    );
+    fill(planted, `${experiment.entry("backward", training.backward)?.about ?? ""} `, twin);
+  });
+}
+
+/** @param {string} group */
+const isHidden = (group) => restrict(group, el("div")).hidden;
+
+/**
+ * @param {Experiment} experiment
+ * @param {HTMLElement} grid
+ * @param {Setting[]} settings
+ */
+function mountGroup(experiment, grid, settings) {
+  const errors = el("p", { class: "error", role: "alert" });
+  const offered = settings.filter(({ group = "more" }) => !isHidden(group));
+  for (const setting of offered) {
+    const { element, show } = controlFor(setting, experiment.catalogue, async (value) => {
+      errors.replaceChildren();
+      element.after(errors);
+      const worked = await apply(experiment, setting, value, errors);
+      if (!worked) show(read(setting, experiment.live.frame?.spec));
+    });
+    grid.append(restrict(setting.group ?? "more", element));
+    experiment.onSpec((spec) => {
+      const exists = setting.part !== "hidden" || spec.hidden.length > 0;
+      element.hidden = !exists || setting.applies?.(spec) === false;
+      if (!element.hidden) show(read(setting, spec));
+    });
+  }
+  experiment.onSpec(() => errors.replaceChildren());
+}
+
+/**
+ * @param {Setting} setting
+ * @param {any} spec
+ */
+function read({ part, name, menu }, spec) {
+  if (part !== "hidden") return (part === "network" ? spec : spec[part])[name];
+  const values = spec.hidden.map((/** @type {any} */ layer) => layer[name]);
+  return !menu ? Math.max(...values) : new Set(values).size > 1 ? "" : values[0];
+}
+
+/**
+ * @param {Experiment} experiment
+ * @param {Setting} setting
+ * @param {any} value
+ * @param {HTMLElement} errors
+ */
+function apply(experiment, { part, name }, value, errors) {
+  if (part === "training") {
+    const rate = name === "optimizer" ? rateFor(experiment, value) : {};
+    return experiment.patch("", { training: { [name]: value, ...rate } }, errors);
+  }
+  return experiment.rebuild((spec) => {
+    const holders = part === "hidden" ? spec.hidden : [part === "data" ? spec.data : spec];
+    for (const holder of holders) holder[name] = value;
+    const redraws = part === "network" && ["init", "init_scale", "seed", "bias"].includes(name);
+    if (redraws || name === "classes") spec.parameters = null;
+    // Cross-entropy needs probabilities; the server then picks the partner that fits.
+    const hasProbabilities = ["softmax", "sigmoid"].includes(spec.output);
+    if (spec.loss === "cross_entropy" && !hasProbabilities)
+      delete spec[name === "loss" ? "output" : "loss"];
+  }, errors);
+}
+
+/**
+ * A learning rate that the user never chose follows the optimiser.
+ * @param {Experiment} experiment
+ * @param {string} optimizer
+ */
+function rateFor(experiment, optimizer) {
+  const { data, training } = experiment.live.frame?.spec ?? {};
+  /** @param {string} name */
+  const usual = (name) =>
+    experiment.entry("optimizers", name).learning_rate ??
+    experiment.entry("datasets", data.name)?.defaults.training.learning_rate;
+  const isChosen = training.learning_rate !== (usual(training.optimizer) ?? training.learning_rate);
+  return isChosen || isRestricted("learning_rate") ? {} : { learning_rate: usual(optimizer) };
+}
