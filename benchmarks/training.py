@@ -1,4 +1,4 @@
-"""Training speed through `Run.advance`, beside other libraries in the same process.
+"""Training speed, in the server's own slices of `Run.advance`, beside other libraries.
 
 Everyone gets one core, the same precision, data and first weights, and shuffles every epoch. Only
 ours also keeps history and checkpoints and guards against divergence. Compiling is not timed. A
@@ -19,6 +19,7 @@ from importlib.util import find_spec
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from backprop_playground.app.runs.slices import Errand
 from backprop_playground.core.compiled import warm_up
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.training.run import Run
@@ -66,7 +67,10 @@ def race(workload: Workload, names: list[str], rounds: int) -> list[float]:
     run, random = Run(workload.spec()), np.random.default_rng(0)
 
     def ours(epochs: int) -> None:
-        if run.advance(epochs=epochs):
+        errand = Errand(epochs=epochs)
+        while not errand.done:
+            errand.take_slice(run)
+        if errand.stopped:
             sys.exit(f"{workload} stopped early: {run.divergence}")
 
     def theirs(peer: Peer) -> Contender:

@@ -38,7 +38,7 @@ def problems():
     """Fails the test on a console error, an uncaught exception or an outside request."""
     problems = Problems()
     yield problems
-    assert problems.unexpected == []
+    assert not problems.unexpected, "\n".join(problems.unexpected)
 
 
 @pytest.fixture

@@ -28,12 +28,11 @@ def test_a_target_stops_at_the_first_epoch_that_reaches_it(batch_size):
     assert min(losses[:-1]) > 0.3 >= losses[-1] == run.now.scores.train.loss
 
 
-def test_where_a_target_stops_does_not_depend_on_the_clock():
-    whole, sliced = random_run(rows=23, batch_size=1), random_run(rows=23, batch_size=1)
-    assert whole.advance(target_loss=0.6) == "target"
-    while sliced.advance(target_loss=0.6, max_seconds=0) == "time":
-        pass
-    assert sliced.now.step == whole.now.step
+def test_a_target_is_also_checked_when_the_steps_end_mid_epoch():
+    run = random_run(batch_size=2)
+    target = run.now.scores.train.loss - 1e-9
+    assert run.advance(steps=3, target_loss=target) == "target"
+    assert (run.now.step, run.now.epoch) == (3, 0)
 
 
 def test_a_target_that_is_already_met_takes_no_step():
