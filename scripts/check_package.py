@@ -5,6 +5,7 @@ and then the last commit through a git URL. It takes a few minutes, so it is not
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,7 @@ def check_learning(url: str) -> None:
 
 
 def check_page(url: str) -> None:
+    """The charts are drawn, and Play trains for ten epochs."""
     problems = Problems()
     with running_chromium() as browser:
         context = browser.new_context()
@@ -57,6 +59,8 @@ def check_page(url: str) -> None:
         page = context.new_page()
         page.goto(url)
         page.locator(".js-plotly-plot .main-svg").first.wait_for()
+        page.get_by_role("button", name="Play", exact=True).click()
+        page.locator("[data-count=epoch]", has_text=re.compile(r"\d\d")).wait_for()
     require(not problems.unexpected, f"the page reported {problems.unexpected}")
 
 
