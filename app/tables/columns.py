@@ -140,7 +140,7 @@ class _Cells:
         """Passes scales like 2, 3, 4, 5more, and codes of which only some are all digits."""
         rows = np.flatnonzero(words[codes])
         is_scale = len(distinct) <= FEW_VALUES and len(rows) >= 3 * words.sum()
-        is_code = words.sum() > 3 and len(rows) > len(codes) / 20
+        is_code = words.sum() >= 3 and len(rows) > len(codes) / 20
         if not is_scale and not is_code:
             message = (
                 f"Line {self.lines[rows[0]]}, column {quoted(self.name)}: "

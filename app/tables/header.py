@@ -10,6 +10,8 @@ from backprop_playground.app.tables.grid import Grid
 from backprop_playground.app.tables.notes import Notes, listed
 from backprop_playground.app.tables.numbers import is_number, is_word
 
+MOST_COMPARED = 50
+
 
 def numeric_columns(grid: Grid) -> list[int]:
     """The columns that hold mostly numbers, judged on a sample from below the top."""
@@ -25,11 +27,14 @@ def numeric_columns(grid: Grid) -> list[int]:
 def looks_like_names(grid: Grid, index: int, numeric: list[int]) -> bool:
     row = grid.row(index)
     if not numeric:
-        return _never_recurs(grid, row)
+        return not _mostly_recur(_occurrences(grid, row))
     words = sum(is_word(row[position]) for position in numeric)
     numbers = [row[position] for position in numeric if is_number(row[position])]
     if words:
-        return words >= len(numbers) or _counts_up(numbers)
+        if words < len(numbers) and not _counts_up(numbers):
+            return False
+        times = _occurrences(grid, row)  # all alike for a header that is repeated further down
+        return len(set(times)) == 1 or not _mostly_recur(times)
     # Numbers can be names too: 0, 1, 2 as pandas writes them, or years.
     is_years = all(re.fullmatch(r"(19|20)\d\d", number) for number in numbers)
     if not _counts_up(numbers) or not (is_years or (numbers[0] == "0" and len(numbers) > 2)):
@@ -38,14 +43,15 @@ def looks_like_names(grid: Grid, index: int, numeric: list[int]) -> bool:
     return not _counts_up([following[position] for position in numeric if row[position]])
 
 
-def _never_recurs(grid: Grid, row: list[str]) -> bool:
-    """Among labels, a name is what appears only once in its column."""
-    recurring = sum(
-        pc.sum(pc.equal(column, cell)).as_py() > 1
-        for column, cell in zip(grid.columns, row, strict=True)
-        if cell
-    )
-    return 2 * recurring < sum(map(bool, row))
+def _occurrences(grid: Grid, row: list[str]) -> list[int]:
+    """How often each of the row's first cells appears in its own column."""
+    pairs = zip(grid.columns[:MOST_COMPARED], row, strict=False)
+    return [pc.sum(pc.equal(column, cell)).as_py() for column, cell in pairs if cell]
+
+
+def _mostly_recur(occurrences: list[int]) -> bool:
+    """Labels recur, and names do not."""
+    return 2 * sum(times > 1 for times in occurrences) >= len(occurrences) > 0
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -15,7 +15,7 @@ from backprop_playground.app.tables.options import ReadOptions
 from backprop_playground.core.errors import InputError
 
 MOST_TITLE_ROWS = 100
-MOST_HEADER_ROWS = 4
+MOST_HEADER_ROWS = 12
 TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|合计|总计):?", re.I)
 UNNAMED_INDEX = ("", "Unnamed: 0")
 
@@ -67,9 +67,7 @@ def _find_top(
         is_sparse = 2 * counts[index] <= usually_filled or grid.widths[index] < width
         return bool(is_sparse) and (is_word(row[0]) or not has_number)
 
-    # Thousands of narrow lines may come first, as in an ARFF file.
-    first = int(np.argmax(grid.widths >= width - 1)) if grid.widths[0] == 1 else 0
-    top = range(first, min(len(counts), first + MOST_TITLE_ROWS))
+    top = range(min(len(counts), MOST_TITLE_ROWS))
     first = next((index for index in top if not is_title(index)), 0)
 
     # Rows of words: the names, and perhaps group names above them or units below.
@@ -83,7 +81,12 @@ def _find_top(
     if not wordy:
         return None, _start_without_header(grid, first, numeric, has_header, notes)
 
-    header = max(wordy, key=lambda index: len(set(grid.row(index)) - {""}))
+    def merit(index: int) -> tuple[bool, bool, bool, int]:
+        names = set(grid.row(index)) - {""}
+        is_apart = grid.lines[wordy[-1]] - grid.lines[index] > wordy[-1] - index
+        return len(names) <= width, not is_apart, not any(map(is_number, names)), len(names)
+
+    header = max(wordy, key=merit)
     if wordy[-1] + 1 < len(counts) and set(grid.row(wordy[-1] + 1)) <= {"", "-"}:
         wordy.append(wordy[-1] + 1)  # a dash for each column that has no unit
     if has_header is None and any(map(is_number, grid.row(header))):
@@ -140,6 +143,8 @@ def _interruptions(
         set_apart = (grid.widths == 1) | np.roll(repeated, -1) | (0 in numeric)
         lone = np.flatnonzero(body & (counts == 1) & set_apart)
         headings[lone] = [is_word(cell) for cell in grid.columns[0].take(lone).to_pylist()]
+        if headings.sum() > 3 + body.sum() / 5:  # so many are rows that were split wrongly
+            headings[:] = False
         texts = grid.columns[0].filter(headings).to_pylist()
         notes.skip(grid.lines[headings], f"only the text {listed(texts)}")
 
@@ -180,8 +185,9 @@ def _check_widths(body: Grid, names: list[str], header_line: int | None, notes: 
         raise _header_misfit(header_line, named, usual)
     if misfits.any():
         first = int(misfits.argmax())
+        cells = int(body.widths[first])
         message = (
-            f"Line {body.lines[first]} has {body.widths[first]} cells, where the table has "
+            f"Line {body.lines[first]} has {cells} cell{'s' * (cells > 1)}, where the table has "
             f"{needed} columns. Mend or skip {line_numbers(body.lines[misfits])}. {notes.skipped()}"
         )
         raise InputError("skip_lines", message.strip())

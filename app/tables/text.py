@@ -27,7 +27,8 @@ from backprop_playground.app.tables.separators import CANDIDATES, GAPS, QUOTED, 
 from backprop_playground.core.errors import InputError
 
 COMMENT_MARK = r"[ \t]*(?:#+|%|//)"
-DECORATION = r"\s*(?:```.*|[-=+|: \t]*[-=]{3}[-=+|: \t]*)\s*"  # code fences and ruled lines
+# Code fences, ruled lines, and the declarations of an ARFF file.
+MARKUP = r"\s*(?:```.*|[-=+|: \t]*[-=]{3}[-=+|: \t]*|@(?i:relation .*|attribute\s.*|data))\s*"
 SEPARATOR_HINT = re.compile(r'"?sep=([,;|\t])"?\n', re.IGNORECASE)  # written for Excel
 SAMPLE_CHARACTERS = 50_000  # per line
 UNIT_SEPARATOR = "\x1f"  # takes the place of the gaps in aligned text
@@ -60,7 +61,7 @@ def read_grid(content: bytes, options: ReadOptions, notes: Notes) -> Grid:
     if not aligned:
         records = _join_quoted_lines(records, separator_found, notes)
     records = records.without(matches(records.texts, r"\s*"), "blank", notes)
-    records = records.without(matches(records.texts, DECORATION), "decoration", notes)
+    records = records.without(matches(records.texts, MARKUP), "markup", notes)
     records = _without_comments(records, separator_found, notes)
     return _split_cells(records, separator_found)
 
@@ -114,7 +115,7 @@ def _separator(records: Records, given: str | None) -> str:
     text = "\n".join(pc.ascii_rtrim(sample, "\n").to_pylist())
     sample = pc.replace_substring_regex(pa.array([text]), rf"(^|[\s,;|]){QUOTED}", r"\1quoted")
     sample = pc.split_pattern(sample, "\n").flatten()
-    lines = sample.filter(~matches(sample, rf"\s*|{DECORATION}|{COMMENT_MARK}.*")).to_pylist()
+    lines = sample.filter(~matches(sample, rf"\s*|{MARKUP}|{COMMENT_MARK}.*")).to_pylist()
     return find_separator(lines, tuple(GAPS) if given else CANDIDATES)
 
 
