@@ -38,9 +38,6 @@ class Columns(Answer):
     task: Task
     image_shape: tuple[int, int] | None
     pixel_range: tuple[float, float] | None = Field(description="Raw pixels, least and most.")
-    target_spread: list[float] = Field(
-        description="The standard deviation of each target over the test rows, in its own units."
-    )
 
 
 @router.post("/networks/{id}/predict")
@@ -91,7 +88,6 @@ def _columns(data: Dataset) -> Columns:
         extremes = np.array([[data.train.inputs.min()], [data.train.inputs.max()]])
         low, high = data.preparation.input_scaling.undo(extremes)[:, 0].round(4).tolist()
         pixel_range = low, high
-    targets = data.preparation.own_units((data.test or data.train).targets)
     return Columns(
         columns=[
             RawColumn(name=source.name, levels=list(source.levels), typical=source.typical)
@@ -103,5 +99,4 @@ def _columns(data: Dataset) -> Columns:
         task=data.task,
         image_shape=data.image_shape,
         pixel_range=pixel_range,
-        target_spread=targets.std(axis=0).tolist(),
     )

@@ -15,17 +15,18 @@ TARGET_NAME = re.compile(r"(target|outcome|survived|churn|quality|(sale_? ?)?pri
 OUTPUT_NAME = re.compile(r"(y|target|output)[ _]?\d+", re.I)
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|index|row|no\.?|#|unnamed.*)|.*[a-z]I[dD]")
 PLACEHOLDER_NAME = re.compile(r"column[ _]?\d+", re.I)
+PARTS = {"train", "validation", "test"}
 
 
 def propose_target(table: Table) -> Column:
     """A column named like a target; failing that, one that holds classes at either end."""
     usable = [column for column in table.columns if not reason_to_ignore(column, table)]
     usable = usable or list(table.columns)
-    ends = usable[-1], usable[0]
+    ends = sorted([usable[-1], usable[0]], key=_lopsided)
     candidates = (
         *(column for column in reversed(usable) if CLASS_NAME.fullmatch(column.name)),
         *(column for column in reversed(usable) if TARGET_NAME.fullmatch(column.name)),
-        *(column for column in ends[:1] if column.kind == "category"),
+        *(column for column in usable[-1:] if column.kind == "category"),
         *(column for column in usable if OUTPUT_NAME.fullmatch(column.name)),
         *(column for column in ends if propose_task(column) == "classification"),
     )
@@ -72,6 +73,8 @@ def reason_to_ignore(column: Column, table: Table) -> str | None:
         return "constant"
     if ID_NAME.fullmatch(column.name) and 2 * len(np.unique(values)) > len(values):
         return "identifier"
+    if column.levels and {level.lower() for level in column.levels} <= PARTS:
+        return "marks a split"
     if column.kind != "number":
         return "free text" if column.kind == "text" else None
     if column is not table.columns[0] or len(values) < 10 or not _whole(values):
@@ -92,6 +95,12 @@ def image_shape(columns: Sequence[Column]) -> tuple[int, int] | None:
         return None
     below, beside = (np.abs(pixels[lag:] - pixels[:-lag]).mean() for lag in (side, side // 2))
     return (side, side) if below < 0.8 * beside else None
+
+
+def _lopsided(column: Column) -> bool:
+    """Nearly all one value, like the corner pixel of a picture."""
+    counts = np.unique(column.values, return_counts=True)[1]
+    return bool(counts.max() > 0.85 * counts.sum())
 
 
 def _known(column: Column) -> Array:

@@ -1,0 +1,45 @@
+/** Small pictures that several panels share. */
+import { classColor, mix, token } from "../shared/colors.js";
+import { paintCells, palette } from "../shared/diagram/pixels.js";
+import { el } from "../shared/dom.js";
+import { number, percent, shorten } from "../shared/format.js";
+
+/** @import {Prediction} from "./types.js" */
+
+const MOST_BARS = 10;
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {[number, number]} shape
+ * @param {number[]} pixels from 0 to 1
+ */
+export function paintInk(canvas, [height, width], pixels) {
+  const inks = palette("ink", (level) => mix(token("zero"), token("ink"), level / 255));
+  return paintCells(canvas, width, height, (cell) => inks[Math.round(255 * pixels[cell])]);
+}
+
+/**
+ * A bar for each class's output; of many classes, the largest.
+ * @param {Prediction} prediction of one row
+ * @param {boolean} areShares whether the outputs are probabilities
+ */
+export function classBars({ outputs: [outputs], output_names: names }, areShares) {
+  const ranked = [...outputs.keys()].sort((a, b) => outputs[b] - outputs[a]);
+  const bars = ranked
+    .slice(0, MOST_BARS)
+    .sort((a, b) => a - b)
+    .map((index) => {
+      const width = `${100 * Math.max(0, Math.min(1, outputs[index]))}%`;
+      return el(
+        "li",
+        { class: index === ranked[0] && "winner" },
+        el("span", {}, shorten(names[index], 24)),
+        el("div", {}, el("i", { style: { width, background: classColor(index) } })),
+        el("span", {}, (areShares ? percent : number)(outputs[index])),
+      );
+    });
+  return el("ul", { class: "class-bars" }, bars);
+}
+
+/** @param {{output: string}} spec */
+export const givesShares = ({ output }) => output === "softmax" || output === "sigmoid";

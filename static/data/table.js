@@ -1,0 +1,162 @@
+/** One uploaded table: what was understood, the user's corrections, and what would train. */
+import { address, api, newestOnly } from "../shared/api.js";
+import { field, segmented, select } from "../shared/controls.js";
+import { el, fill, find } from "../shared/dom.js";
+import { count, plural, shorten } from "../shared/format.js";
+import { attempt, toast } from "../shared/messages.js";
+import { ColumnList } from "./column-list.js";
+import { paintInk } from "./figures.js";
+import { readingForm } from "./reading.js";
+import { files, read } from "./source.js";
+
+/** @import {Choices, Column, Plan, Table} from "./types.js" */
+
+const TASKS = [
+  { value: "classification", label: "Classes", title: "Predict which class a row belongs to." },
+  { value: "regression", label: "A number", title: "Predict a quantity: regression." },
+];
+const TEST_SHARES = [0, 0.1, 0.2, 0.3, 0.5];
+const CHOOSE_AGAIN = "To change how this file is read, drop or choose it again.";
+
+/**
+ * @param {Table} table
+ * @param {Choices} choices where to start from
+ * @param {(plan: Plan) => Promise<void>} train
+ * @param {AbortSignal} signal aborted when another table is shown
+ */
+export function showTable(table, choices, train, signal) {
+  /** @type {Plan | undefined} */
+  let plan;
+  /** @type {Record<string, string>} */
+  let reasons = {};
+  const button = /** @type {HTMLButtonElement} */ (find("#train"));
+  button.onclick = () => plan && train(plan);
+
+  const replan = newestOnly(async () => {
+    const asked = choices;
+    const path = `tables/${table.id}/plan`;
+    plan = await attempt(() => api.post(path, asked, { signal }), find("#plan-error"));
+    if (asked !== choices || signal.aborted) return;
+    if (plan) [choices, reasons] = [choicesOf(plan.data), plan.reasons];
+    button.disabled = !plan;
+    list.mark(choices, reasons);
+    showChoices(choices);
+    fill(find("#plan"), plan ? planFacts(plan) : []);
+    fill(find("#pictures"), plan ? pictures(plan) : []);
+  });
+
+  /** @param {Choices} changes */
+  function choose(changes) {
+    choices = { ...choices, ...changes };
+    button.disabled = true;
+    replan();
+  }
+
+  /** @type {(column: Column, kind: string) => void} */
+  function onKind({ name, kind: readAs }, kind) {
+    const file = files.get(table.id);
+    if (readAs === "number") {
+      const categories = toggled(choices.categories, name, kind === "category");
+      choose(name === choices.target ? { categories, task: null } : { categories });
+    } else if (file) {
+      read(file, { ...table.options, kinds: { ...table.options.kinds, [name]: kind } }, table.id);
+    } else {
+      toast(CHOOSE_AGAIN, "warn");
+      list.mark(choices, reasons);
+    }
+  }
+
+  showFile(table);
+  const showChoices = mountChoices(find("#choices"), table, choose);
+  const list = new ColumnList(find("#columns"), table, {
+    onUse: (name, used) => choose({ ignore: toggled(choices.ignore, name, !used) }),
+    onKind,
+  });
+  choose({});
+}
+
+/** @type {(data: Choices & {table?: string}) => Choices} */
+export function choicesOf(data) {
+  const choices = { ...data };
+  delete choices.table;
+  return choices;
+}
+
+/** @type {(names: string[] | null | undefined, name: string, included: boolean) => string[]} */
+function toggled(names, name, included) {
+  return [...(names ?? []).filter((other) => other !== name), ...(included ? [name] : [])];
+}
+
+/** @param {Table} table */
+function showFile({ id, name, rows, columns, notes, options }) {
+  const gaps = columns.reduce((sum, column) => sum + column.missing, 0);
+  const sizes = [plural(rows, "row"), plural(columns.length, "column")];
+  fill(find("#table-name"), name);
+  fill(find("#table-size"), [...sizes, plural(gaps, "missing cell")].join(" · "));
+  find("#table-download").setAttribute("href", address(`api/tables/${id}/data.csv`).href);
+  fill(
+    find("#notes"),
+    notes.map((note) => el("li", {}, note)),
+  );
+  const file = files.get(id);
+  fill(
+    find("#reading"),
+    file
+      ? readingForm(options, (mended) => read(file, mended, id))
+      : el("p", { class: "hint" }, CHOOSE_AGAIN),
+  );
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Table} table
+ * @param {(changes: Choices) => void} choose
+ * @returns {(choices: Choices) => void} sets the controls
+ */
+function mountChoices(element, table, choose) {
+  const names = table.columns.map(({ name }) => ({ value: name, label: shorten(name, 60) }));
+  const target = select(names, "", (name) => choose({ target: name, task: null, ignore: null }));
+  const task = segmented("Task", TASKS, "", (value) => choose({ task: value }));
+  const shares = TEST_SHARES.map((value) => ({ value, label: `${100 * value}% of the rows` }));
+  const share = select(shares, 0.2, (value) => choose({ test_fraction: Number(value) }));
+  const onchange = () => choose({ scale: scale.checked });
+  const scale = el("input", { type: "checkbox", onchange });
+  const why = "Bring numbers to mean 0 and variance 1. Switch it off to see why that matters.";
+  fill(
+    element,
+    field("Target", target, { title: "The column that the network learns to predict." }),
+    el("div", { class: "field" }, el("span", {}, "Predict"), task),
+    field("Keep for testing", share, { title: "Rows that the network never trains on." }),
+    el("label", { class: "row", title: why }, scale, "Standardise numbers"),
+  );
+  return (choices) => {
+    target.value = choices.target ?? "";
+    task.press(choices.task ?? "");
+    share.value = `${choices.test_fraction ?? 0.2}`;
+    scale.checked = choices.scale ?? true;
+  };
+}
+
+/** @param {Plan} plan */
+function planFacts({ train_rows, test_rows, rows_without_target, inputs, class_names }) {
+  const named = class_names.slice(0, 10).map((name) => shorten(name, 24));
+  const classes = named.join(", ") + (class_names.length > named.length ? ", …" : "");
+  const facts = [
+    `${plural(train_rows, "row")} to train on, ${count(test_rows)} to test on.`,
+    rows_without_target && `${plural(rows_without_target, "row")} with no target left out.`,
+    `${plural(inputs, "input")}, with categories one-hot and gaps filled in.`,
+    class_names.length && `${class_names.length} classes: ${classes}`,
+  ];
+  return facts.filter(Boolean).map((fact) => el("li", {}, fact));
+}
+
+/** @param {Plan} plan */
+function pictures({ image_shape: shape, pictures }) {
+  if (!shape) return [];
+  const figures = pictures.map(({ label, pixels }, row) => {
+    const canvas = el("canvas", { class: "pixels", role: "img", "aria-label": `Row ${row + 1}` });
+    const caption = el("figcaption", {}, shorten(label ?? "–", 8));
+    return el("figure", {}, paintInk(canvas, shape, pixels), caption);
+  });
+  return [el("p", { class: "hint" }, `Each row is a picture of ${shape.join("×")}.`), ...figures];
+}

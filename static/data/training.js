@@ -1,0 +1,80 @@
+/** Building and training a network in one go, and showing how that went. */
+import { api } from "../shared/api.js";
+import { el, fill, find } from "../shared/dom.js";
+import { count, number, percent } from "../shared/format.js";
+import { attempt } from "../shared/messages.js";
+import { Chart } from "../shared/views/chart.js";
+import { lossFigure } from "../shared/views/history-charts.js";
+import { ResultsView } from "../playground/output/results.js";
+
+/** @import {Live} from "../shared/live/live.js" */
+/** @import {Frame, Score} from "../shared/live/types.js" */
+
+/** A first training: enough epochs for a small table, and not too many steps for a large one. */
+const MOST_EPOCHS = 200;
+const MOST_STEPS = 10_000;
+const FEWEST_EPOCHS = 3;
+const MOST_SECONDS = 30;
+
+const status = find("#training");
+const bar = el("progress", { "aria-label": "Training" });
+let stop = new AbortController();
+
+/**
+ * @param {Live} live
+ * @param {object} data
+ */
+export async function trainNew(live, data) {
+  stop.abort();
+  const mine = (stop = new AbortController());
+  const options = { signal: mine.signal };
+  const title = "Stop training here. What it has learnt is kept.";
+  const cancel = el("button", { class: "small", title, onclick: () => mine.abort() }, "Stop");
+  const words = el("span", {}, "Preparing the rows…");
+  bar.removeAttribute("value");
+  fill(status, el("div", { class: "progress", role: "status" }, words, bar, cancel));
+  status.scrollIntoView({ block: "nearest" });
+  await attempt(async () => {
+    const query = { draft: true };
+    const { id, steps_per_epoch } = await api.post("networks", { data }, { query, ...options });
+    const affordable = Math.round(MOST_STEPS / steps_per_epoch);
+    const epochs = Math.max(FEWEST_EPOCHS, Math.min(MOST_EPOCHS, affordable));
+    fill(words, `Training for ${epochs} epochs…`);
+    Object.assign(bar, { max: epochs * steps_per_epoch, value: 0 });
+    live.open(id);
+    await api.post(`networks/${id}/step`, { epochs, max_seconds: MOST_SECONDS }, options);
+  });
+  if (stop === mine) fill(status);
+  live.refresh();
+}
+
+/** @param {Live} live */
+export function mountOutcome(live) {
+  const losses = new Chart(find("#losses"), "The loss over the training and the test rows");
+  const results = new ResultsView(find("#results"));
+  live.on("frame", (frame) => {
+    if (bar.position >= 0) bar.value = frame.step;
+    fill(find("#scores"), scores(frame));
+    losses.draw(() => lossFigure(frame));
+    results.draw(frame);
+  });
+}
+
+/** @param {Frame} frame */
+function scores({ scene, train, test, divergence, spec }) {
+  /** @type {(part: string, score: Score, rows: number) => HTMLElement} */
+  const stat = (part, { accuracy, r2 }, rows) => {
+    const [name, text] =
+      scene.task === "regression" ? ["R²", number(r2)] : ["accuracy", percent(accuracy)];
+    const label = `${part} ${name}, ${count(rows)} rows`;
+    return el("div", { class: "stat" }, el("span", {}, label), el("b", {}, text));
+  };
+  const mend = spec.data?.scale === false ? "Standardise the numbers" : "Lower the learning rate";
+  const diverged = divergence && `It diverged at step ${count(divergence.step)}. ${mend}.`;
+  return [
+    test && stat("Test", test, scene.test_rows),
+    stat("Training", train, scene.train_rows),
+    el("p", { class: "hint" }, `Layers ${scene.sizes.join(" → ")}`),
+    diverged && el("p", { class: "notice bad" }, diverged),
+  ];
+}

@@ -1,0 +1,70 @@
+/** The answers of the table and prediction routes. They mirror app/data/. */
+
+export interface ReadOptions {
+  header?: boolean | null;
+  separator?: string | null;
+  decimal?: string | null;
+  encoding?: string | null;
+  sheet?: string | null;
+  skip_lines?: number[];
+  kinds?: Record<string, string>;
+}
+
+export interface Column {
+  name: string;
+  kind: "number" | "category" | "text";
+  missing: number;
+  levels: number | null;
+  low: number | null;
+  high: number | null;
+  histogram: { labels: string[]; counts: number[] };
+  first: (string | null)[];
+}
+
+export interface Table {
+  id: string;
+  name: string;
+  rows: number;
+  columns: Column[];
+  notes: string[];
+  options: ReadOptions;
+}
+
+/** Null asks for the proposal. */
+export interface Choices {
+  target?: string | null;
+  task?: "classification" | "regression" | null;
+  ignore?: string[] | null;
+  categories?: string[];
+  scale?: boolean;
+  test_fraction?: number;
+}
+
+export interface Plan {
+  data: Choices & { table: string };
+  reasons: Record<string, string>;
+  train_rows: number;
+  test_rows: number;
+  rows_without_target: number;
+  inputs: number;
+  class_names: string[];
+  image_shape: [number, number] | null;
+  pictures: { label: string | null; pixels: number[] }[];
+}
+
+export interface Columns {
+  columns: { name: string; levels: string[]; typical: number | string }[];
+  output_names: string[];
+  class_names: string[];
+  image_shape: [number, number] | null;
+  pixel_range: [number, number] | null;
+}
+
+export interface Prediction {
+  outputs: number[][];
+  output_names: string[];
+  classes: string[] | null;
+  values: number[][] | null;
+  gradients: number[][] | null;
+  notes: string[];
+}
