@@ -6,6 +6,7 @@ import numpy as np
 
 from backprop_playground.app.live.encoding import shades
 from backprop_playground.app.live.passes import Passes
+from backprop_playground.app.live.stage import Stage
 from backprop_playground.app.live.wishes import Target
 from backprop_playground.core.arrays import Array
 
@@ -14,12 +15,13 @@ MOST_UNFOLDED = 16
 MOST_CELLS = 64
 # Small networks start below this, so their edges are seen to thicken as they learn.
 LEAST_WEIGHT_SCALE = 2.0
+FADING = 0.2
 
 
 def diagram(passes: Passes, gradients: bool) -> dict[str, Any]:
     network, sizes = passes.moment.network, passes.stage.sizes
     W, b = (passes.batch.grad_W, passes.batch.grad_b) if gradients else (network.W, network.b)
-    columns = [_units(passes, k, gradients) for k in range(len(sizes))]
+    columns = _gradients(passes) if gradients else _activations(passes)
     if passes.moment.spec.bias:
         for column, biases in zip(columns[1:], b[1:], strict=True):
             column["biases"] = biases[0]
@@ -34,15 +36,37 @@ def thinned(matrix: Array) -> Array:
     return matrix[::row_step, ::column_step]
 
 
-def _units(passes: Passes, k: int, gradients: bool) -> dict[str, Any]:
+def _activations(passes: Passes) -> list[dict[str, Any]]:
+    stage, columns = passes.stage, []
+    for k in range(len(stage.sizes)):
+        if _has_maps(stage, k):
+            maps = stage.maps(passes.grid.h[k])
+            scales = np.abs(maps).max(axis=1, keepdims=True, initial=1)
+            columns.append({"maps": shades(maps, scales)})
+        else:
+            means = (stage.groups @ passes.probe.h[k]).T
+            columns.append({"bars": shades(means, np.abs(means).max(initial=1))})
+    return columns
+
+
+def _gradients(passes: Passes) -> list[dict[str, Any]]:
     stage = passes.stage
-    if not stage.plane or stage.sizes[k] > MOST_UNFOLDED:
-        return {"values": (_deltas(passes, k) if gradients else passes.probe.h[k]).mean(axis=0)}
-    if gradients:
-        maps = (stage.blur @ _deltas(passes, k)).T
-        return {"maps": shades(maps, np.abs(maps).max())}
-    maps = stage.maps(passes.grid.h[k])
-    return {"maps": shades(maps, np.abs(maps).max(axis=1, keepdims=True, initial=1))}
+    kinds = ["maps" if _has_maps(stage, k) else "bars" for k in range(len(stage.sizes))]
+    means = [
+        ((stage.blur if kind == "maps" else stage.groups) @ _deltas(passes, k)).T
+        for k, kind in enumerate(kinds)
+    ]
+    peaks = np.array([np.abs(layer).max() for layer in means], np.float64)
+    # A layer with small deltas keeps its pattern, but fades, so that vanishing is seen.
+    scales = peaks * (peaks.max() / peaks) ** FADING
+    return [
+        {kind: shades(layer, scale)}
+        for kind, layer, scale in zip(kinds, means, scales, strict=True)
+    ]
+
+
+def _has_maps(stage: Stage, k: int) -> bool:
+    return stage.plane is not None and stage.sizes[k] <= MOST_UNFOLDED
 
 
 def _deltas(passes: Passes, k: int) -> Array:

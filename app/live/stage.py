@@ -16,6 +16,7 @@ MOST_COLUMNS_FOR_A_PLANE = 8  # with more, a slice through two says too little t
 MOST_POINTS = 1_000
 MAP_SIDE = 24
 PROBE_ROWS = 400
+MOST_GROUPS = 10
 BLUR = 0.045  # how far a point's delta spreads on a map, as a share of the map's side
 
 # What one forward pass for a picture may cost while the network plays.
@@ -57,6 +58,18 @@ class Stage:
     def probe_rows(self) -> Indices:
         """The training rows that stand for all of them in the diagram."""
         return spread(len(self.data.train), min(PROBE_ROWS, max(32, self.affordable_rows)))
+
+    @cached_property
+    def groups(self) -> Array:
+        """Times a value per probe row, this gives a mean per class, or per band of the target."""
+        values = self.values(self.data.train.targets[self.probe_rows])
+        count = len(self.data.class_names)
+        if not 0 < count <= MOST_GROUPS:
+            count = min(MOST_GROUPS, len(values))
+            values = values.argsort().argsort() * count // len(values)
+        members = values == np.arange(count)[:, None]
+        shares: Array = members / members.sum(axis=1, keepdims=True).clip(min=1)
+        return shares
 
     @cached_property
     def blur(self) -> Array:

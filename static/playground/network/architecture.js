@@ -6,7 +6,7 @@ import { restrict } from "../../shared/place.js";
 import { choicesOf } from "../settings/fields.js";
 
 /** Narrower columns have no room for + and −; their name still opens all settings. */
-const ROOM_FOR_STEPPER = 78;
+const ROOM_FOR_STEPPER = 72;
 
 export class Architecture {
   #errors = find("#network-error");

@@ -26,7 +26,7 @@ export function mountNetwork(experiment) {
   const architecture = new Architecture(experiment);
   const editor = new ParameterEditor(experiment);
   const diagram = new Diagram(find("#diagram"), {
-    headHeight: 62,
+    headHeight: 68,
     head: (layer, room) => architecture.head(layer, room),
     describe: (target) => describe(/** @type {Frame} */ (live.frame), target),
     onHover: (target) => live.setView({ focus: editor.target ?? target }),
@@ -62,9 +62,12 @@ export function mountNetwork(experiment) {
 
 /** @param {Frame} frame */
 function hint({ diagram, scene, spec }) {
+  const group = scene.task === "classification" ? "class" : "band of the target";
+  const hasBars = diagram?.columns.some(({ bars }) => bars);
   if (diagram?.gradients) {
-    return `Lines: the next mini-batch. Units: ${scene.plane ? "deltas across the data" : "mean delta"}.`;
+    return `Lines: the next mini-batch. Units: ${hasBars ? `mean delta per ${group}` : "each point's delta"}.`;
   }
+  if (hasBars) return `Bars and strips: each unit's mean per ${group}.`;
   const dots = spec.bias ? "Dots are biases. " : "";
   return `${dots}${isRestricted("weights") ? "Hover to read a value." : "Click a line to edit it."}`;
 }

@@ -1,10 +1,10 @@
 /** The map of the hovered unit, large, in place of the output. */
 import { ramp } from "../../shared/controls.js";
-import { nameOf } from "../../shared/diagram/diagram.js";
+
 import { paintCells, signedPalette } from "../../shared/diagram/pixels.js";
 import { el, fill, find } from "../../shared/dom.js";
 import { number } from "../../shared/format.js";
-import { networkPicture } from "../../shared/views/network-picture.js";
+
 import { paintField } from "../../shared/views/plane.js";
 
 /**
@@ -26,14 +26,14 @@ export function magnify(figure, frame) {
 
   const subjects = scene.plane
     ? [
-        `value over ${scene.plane.names.slice(0, scene.plane.axes.length).join(" and ")}`,
-        "deltas of the training points",
+        `Its value over ${scene.plane.names.slice(0, scene.plane.axes.length).join(" and ")}`,
+        "Its deltas at the training points",
       ]
-    : ["weights from the pixels", "gradients of its weights"];
-  const name = nameOf(networkPicture(frame), focus.target);
+    : ["Its weights from the pixels", "The gradients of its weights"];
+
   fill(
     find("figcaption", figure),
-    el("span", {}, `${name}: ${subjects[diagram?.gradients ? 1 : 0]}`),
+    el("span", {}, subjects[diagram?.gradients ? 1 : 0]),
     ramp(number(-scale, 2), number(scale, 2)),
   );
 }

@@ -1,7 +1,9 @@
 /** The output: a boundary or fit on a plane, or results row by row, and a hovered unit's map. */
 import { field, segmented, select } from "../../shared/controls.js";
+import { nameOf } from "../../shared/diagram/diagram.js";
 import { fill, find, setText } from "../../shared/dom.js";
 import { place } from "../../shared/place.js";
+import { networkPicture } from "../../shared/views/network-picture.js";
 import { PlaneView } from "../../shared/views/plane.js";
 import { magnify } from "./magnifier.js";
 import { ResultsView } from "./results.js";
@@ -56,14 +58,21 @@ export function mountOutput(live) {
     if (scene.plane) plane.draw(frame);
     else results.draw(frame);
     magnify(find("#magnifier"), frame);
+    setText(find("#output-title"), title(frame));
   });
   return plane;
 }
 
+/** @param {import("../../shared/live/types.js").Frame} frame */
+function title(frame) {
+  const { focus, scene } = frame;
+  if (focus?.field) return nameOf(networkPicture(frame), focus.target);
+  const titles = scene.plane ? ["Decision boundary", "Fit"] : ["Confusion matrix", "Predictions"];
+  return titles[scene.task === "classification" ? 0 : 1];
+}
+
 /** @param {Scene} scene */
-function arrange({ plane, task, column_names }) {
-  const titles = plane ? ["Decision boundary", "Fit"] : ["Confusion matrix", "Predictions"];
-  setText(find("#output-title"), titles[task === "classification" ? 0 : 1]);
+function arrange({ plane, column_names }) {
   find("#plane").hidden = !plane;
   find("#results").hidden = Boolean(plane);
   const axes = find("#axes");
@@ -81,10 +90,10 @@ function arrange({ plane, task, column_names }) {
       place.set({ plane: chosen.join() });
     }),
   );
-  const title = "The input along this axis. The others are held at typical values.";
+  const about = "The input along this axis. The others are held at typical values.";
   fill(
     axes,
-    ["Across", "Up"].map((label, i) => field(label, menus[i], { inline: true, title })),
+    ["Across", "Up"].map((label, i) => field(label, menus[i], { inline: true, title: about })),
   );
   menus[focused]?.focus();
 }

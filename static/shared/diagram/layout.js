@@ -7,8 +7,9 @@ export const MOST_UNFOLDED = 16;
 const MOST_CELLS = 64;
 export const NAME_LENGTH = 14;
 
-const SMALLEST_GAP = 32;
+const SMALLEST_GAP = 24;
 const STRIP_WIDTH = 18;
+const BAR_WIDTH = 4;
 const LETTER_WIDTH = 6.6;
 const MOST_CURVED_EDGES = 160;
 
@@ -34,11 +35,12 @@ export function layOut({ columns, numbers }, { width, height, top }) {
   const [left, right] = [before, after].map((room) => Math.max(room + largest / 2, 26));
   const gap = Math.max(smallestGap, (width - left - right) / depth);
 
-  const slots = columns.map(({ units }, k) => {
+  const slots = columns.map(({ units, bars }, k) => {
+    const strip = Math.max(STRIP_WIDTH, BAR_WIDTH * (bars?.[0].length ?? 0));
     const folded = units > MOST_UNFOLDED;
     const pitch = Math.min(tall / units, folded ? 14 : Math.max(largest * 1.75, 48));
     const size = folded
-      ? Math.min(STRIP_WIDTH, largest)
+      ? Math.min(strip, largest)
       : Math.min(largest, pitch * (numbers ? 0.7 : 0.82));
     return { x: left + k * gap, top: top + (tall - pitch * units) / 2, pitch, size, units, folded };
   });
@@ -63,9 +65,9 @@ function block(from, to, middle, tall) {
   const [rowStep, columnStep] = [to, from].map(({ units }) => Math.ceil(units / MOST_CELLS));
   const [rows, columns] = [Math.ceil(to.units / rowStep), Math.ceil(from.units / columnStep)];
   const [start, end] = [from.x + from.size / 2, to.x - to.size / 2];
-  const width = Math.min((end - start) * 0.66, columns * 14);
-  const height = Math.min(tall * 0.5, rows * Math.min(14, Math.max(3, width / columns)));
-  const left = (start + end - width) / 2;
+  const width = Math.min((end - start - 8) * 0.72, columns * 14);
+  const height = Math.min(tall * 0.5, rows * Math.min(14, Math.max(4, width / columns)));
+  const left = (start + end - 8 - width) / 2;
   return { left, top: middle - height / 2, width, height, rows, columns, rowStep, columnStep };
 }
 

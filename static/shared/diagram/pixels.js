@@ -1,5 +1,5 @@
 /** Grids of numbers as pixels. */
-import { diverging, rgb, token } from "../colors.js";
+import { classColor, diverging, mix, rgb, token } from "../colors.js";
 
 /** @type {Map<string, Uint32Array>} */
 const palettes = new Map();
@@ -22,6 +22,12 @@ export function palette(name, colorOf) {
 
 /** The diverging scale: entry 128 + v is the colour of v / 127. */
 export const signedPalette = () => palette("signed", (index) => diverging((index - 128) / 127));
+
+/** @param {number} index the same, from neutral to the colour of a class */
+export const classPalette = (index) =>
+  palette(`class ${index}`, (entry) =>
+    mix(token("zero"), classColor(index), Math.max(0, entry - 128) / 127),
+  );
 
 /**
  * A value's place in `signedPalette`.

@@ -12,6 +12,10 @@ export interface Column {
   biases?: Numbers | null;
   /** One picture per unit, −127 … 127, top row first. */
   maps?: Int8Array[] | null;
+  /** Or a few bars per unit, −127 … 127. A folded layer shows them as a row of its strip. */
+  bars?: Int8Array[] | null;
+  /** The maps are probabilities of classes, and take those classes' colours. */
+  classes?: boolean;
   /** True for a unit that lets nothing through: it is crossed out. */
   off?: boolean[];
   /** The size of value that gets the full colour. By default the largest in the column. */

@@ -1,12 +1,17 @@
 /** Painting a column: its units as maps, curves or numbers, or a strip if it is folded. */
-import { diverging, largest, token } from "../colors.js";
+import { classColor, diverging, largest, token } from "../colors.js";
 import { number, shorten } from "../format.js";
 import { NAME_LENGTH, biasDot, unitY } from "./layout.js";
-import { paintCells, shade, signedPalette } from "./pixels.js";
+import { classPalette, paintCells, shade, signedPalette } from "./pixels.js";
 
 /** @import {Column, Numbers, Picture, Slot} from "./types.js" */
 
+/** Maps stay a little paler than the edges between them. */
+const MAP_STRENGTH = 0.88;
 const cells = document.createElement("canvas");
+
+/** @type {(values: Numbers, scale: number) => number[][]} */
+const asRows = (values, scale) => Array.from(values, (value) => [shade(value, scale) - 128]);
 
 /**
  * @param {CanvasRenderingContext2D} pen
@@ -16,19 +21,24 @@ const cells = document.createElement("canvas");
  * @param {string | null} glow the border's colour, if the column is at work
  */
 export function paintUnits(pen, slot, column, { numbers, curves }, glow) {
-  const { values, maps } = column;
+  const { values, maps, bars } = column;
   const scale = column.scale ?? largest([values]);
   const border = glow ?? token("line-strong");
-  if (slot.folded)
-    return paintStrip(pen, slot, slot.x - slot.size / 2, slot.size, values, scale, border);
+  if (slot.folded) {
+    const rows = bars ?? asRows(values ?? Array(slot.units).fill(0), scale);
+    return paintStrip(pen, slot, slot.x - slot.size / 2, slot.size, rows, border);
+  }
 
   const { size } = slot;
   const left = slot.x - size / 2;
   const side = maps && !curves ? Math.sqrt(maps[0].length) : 0;
   if (maps && side) {
-    const colors = signedPalette();
+    const colors = maps.map((_, unit) => (column.classes ? classPalette(unit) : signedPalette()));
     const area = side * side;
-    paintCells(cells, side, side * slot.units, (i) => colors[128 + maps[(i / area) | 0][i % area]]);
+    paintCells(cells, side, side * slot.units, (i) => {
+      const unit = (i / area) | 0;
+      return colors[unit][(128 + MAP_STRENGTH * maps[unit][i - unit * area]) | 0];
+    });
     pen.imageSmoothingEnabled = side > 8;
   }
   for (let unit = 0; unit < slot.units; unit++) {
@@ -57,6 +67,15 @@ export function paintUnits(pen, slot, column, { numbers, curves }, glow) {
     pen.lineWidth = glow ? 2.5 : 1;
     pen.stroke();
     if (maps && curves) paintCurve(pen, maps[unit], left, top, size);
+    if (bars)
+      paintBars(
+        pen,
+        bars[unit],
+        left,
+        top,
+        size,
+        column.classes ? classColor(unit) : token("positive"),
+      );
     if (column.off?.[unit]) paintCross(pen, left, top, size);
     if (numbers && values && size >= 24) {
       pen.fillStyle = token("ink");
@@ -91,6 +110,24 @@ function paintCurve(pen, heights, left, top, size) {
 
 /**
  * @param {CanvasRenderingContext2D} pen
+ * @param {Int8Array} heights
+ * @param {number} left
+ * @param {number} top
+ * @param {number} size
+ * @param {string} color of the positive ones
+ */
+function paintBars(pen, heights, left, top, size, color) {
+  const [width, middle] = [(size - 6) / heights.length, top + size / 2];
+  pen.fillStyle = token("line");
+  pen.fillRect(left + 1, middle - 0.5, size - 2, 1);
+  heights.forEach((height, i) => {
+    pen.fillStyle = height < 0 ? token("negative") : color;
+    pen.fillRect(left + 3 + (i + 0.08) * width, middle, width * 0.84, (-height * size) / 290);
+  });
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
  * @param {number} left
  * @param {number} top
  * @param {number} size
@@ -114,14 +151,14 @@ function paintCross(pen, left, top, size) {
  * @param {Slot} slot
  * @param {number} left
  * @param {number} width
- * @param {Numbers | null | undefined} values
- * @param {number} scale
+ * @param {Numbers[]} rows one for each unit, −127 … 127
  * @param {string} border
  */
-function paintStrip(pen, slot, left, width, values, scale, border) {
+function paintStrip(pen, slot, left, width, rows, border) {
   const colors = signedPalette();
   const height = slot.pitch * slot.units;
-  paintCells(cells, 1, slot.units, (unit) => colors[shade(values?.[unit] ?? 0, scale)]);
+  const across = rows[0].length;
+  paintCells(cells, across, slot.units, (i) => colors[128 + rows[(i / across) | 0][i % across]]);
   pen.imageSmoothingEnabled = slot.pitch < 1;
   pen.drawImage(cells, left, slot.top, width, height);
   pen.strokeStyle = border;
@@ -139,7 +176,7 @@ function paintStrip(pen, slot, left, width, values, scale, border) {
 export function paintBiases(pen, slot, biases, scale, { numbers, glow }) {
   const border = glow ?? token("line-strong");
   if (slot.folded)
-    return paintStrip(pen, slot, slot.x - slot.size / 2 - 8, 6, biases, scale, border);
+    return paintStrip(pen, slot, slot.x - slot.size / 2 - 8, 6, asRows(biases, scale), border);
   pen.strokeStyle = border;
   pen.lineWidth = glow ? 2 : 1;
   pen.textAlign = "left";

@@ -113,7 +113,7 @@ export interface Frame {
   scene: Scene;
   diagram?: {
     gradients: boolean;
-    columns: { values?: Numbers; biases?: Numbers | null; maps?: Int8Array[] | null }[];
+    columns: { biases?: Numbers; maps?: Int8Array[]; bars?: Int8Array[] }[];
     edges: Numbers[][];
     scale: number;
   };

@@ -1,5 +1,5 @@
 /** Figures of a run's history, for a Chart: `chart.draw(() => lossFigure(frame))`. */
-import { layerColor, token } from "../colors.js";
+import { layerColor, mix, token } from "../colors.js";
 
 /** @import {Frame} from "../live/types.js" */
 
@@ -9,19 +9,32 @@ const MOST_LAYERS_NAMED = 5;
  * What both figures share: epochs across, a log scale up, and a line at the past step on show.
  * @param {Frame} frame
  * @param {string} title
+ * @param {{y?: Iterable<number>}[]} data
  */
-function overEpochs({ step, latest_step, steps_per_epoch }, title) {
+function overEpochs({ step, latest_step, steps_per_epoch }, title, data) {
+  const logs = data.flatMap(({ y = [] }) => Array.from(y, Math.log10)).filter(Number.isFinite);
+  const decades = Math.max(...logs) - Math.min(...logs);
+  // Plotly's own ticks crowd a chart this low.
+  const ticks = decades > 1.6 ? { dtick: Math.ceil(decades / 3.5) } : { nticks: 4 };
   const x = step / steps_per_epoch;
   const line = { color: token("accent"), width: 1.5 };
   const marker = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line };
   const fixed = { fixedrange: true, automargin: false, zeroline: false };
   return {
-    margin: { l: 50, r: 8, t: 20, b: 34 },
+    margin: { l: 56, r: 8, t: 16, b: 32 },
+    legend: {
+      y: 1,
+      yref: "container",
+      yanchor: "top",
+      itemwidth: 30,
+      tracegroupgap: 0,
+      font: { size: 10.5 },
+    },
     showlegend: true,
     hovermode: "x",
     xaxis: {
       ...fixed,
-      title: { text: "epoch" },
+      title: { text: "epoch", standoff: 2 },
       range: [0, Math.max(1, latest_step / steps_per_epoch)],
       showgrid: false,
       showline: true,
@@ -30,7 +43,8 @@ function overEpochs({ step, latest_step, steps_per_epoch }, title) {
       ...fixed,
       title: { text: title },
       type: "log",
-      nticks: 4,
+      ...ticks,
+      ticklabelstandoff: 3,
       minorloglabels: "complete",
       hoverformat: ".3~g",
       tickformat: "~g",
@@ -44,14 +58,18 @@ export function lossFigure(frame) {
   const { epochs = [], train_loss, test_loss } = frame.history ?? {};
   const mode = epochs.length > 1 ? "lines" : "markers";
   const data = [
-    { name: "train", y: train_loss, line: { color: token("ink"), width: 1.8 } },
+    {
+      name: "train",
+      y: train_loss,
+      line: { color: mix(token("muted"), token("surface"), 0.25), width: 1.8 },
+    },
     ...(frame.test
       ? [{ name: "test", y: test_loss, line: { color: token("accent"), width: 1.8 } }]
       : []),
   ];
   return {
     data: data.map((trace) => ({ x: epochs, mode, cliponaxis: false, ...trace })),
-    layout: overEpochs(frame, "loss"),
+    layout: overEpochs(frame, "loss", data),
   };
 }
 
@@ -67,5 +85,5 @@ export function gradientFigure(frame) {
     line: { color: layerColor(k + 1, norms.length), width: 1.3 },
     showlegend: norms.length < MOST_LAYERS_NAMED || k === 0 || k + 1 === norms.length,
   }));
-  return { data, layout: { ...overEpochs(frame, "gradient size"), hovermode: "closest" } };
+  return { data, layout: { ...overEpochs(frame, "gradient size", data), hovermode: "closest" } };
 }

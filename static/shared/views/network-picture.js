@@ -7,6 +7,8 @@ import { plural } from "../format.js";
  */
 export function networkPicture({ scene, spec, diagram }) {
   const depth = scene.sizes.length - 1;
+  const classes =
+    scene.task === "classification" && spec.output === "softmax" && !diagram?.gradients;
   const columns = scene.sizes.map((units, k) => {
     const numbers = { units, ...diagram?.columns[k] };
     if (k === 0)
@@ -17,7 +19,13 @@ export function networkPicture({ scene, spec, diagram }) {
         names: scene.input_names,
       };
     if (k === depth)
-      return { ...numbers, title: "Output", subtitle: spec.output, names: scene.output_names };
+      return {
+        ...numbers,
+        title: "Output",
+        subtitle: spec.output,
+        names: scene.output_names,
+        classes,
+      };
     return {
       ...numbers,
       title: `Layer ${k}`,

@@ -13,7 +13,7 @@ import { Chart, plain } from "./chart.js";
 
 const MARGIN = { l: 42, r: 6, t: 4, b: 36 };
 /** The field stays paler than the points on it. */
-const FIELD_STRENGTH = 0.5;
+const FIELD_STRENGTH = 0.42;
 const MOST_CLASSES_NAMED = 10;
 
 export class PlaneView {
@@ -123,6 +123,7 @@ export class PlaneView {
       showgrid: false,
       zeroline: false,
       nticks: 7,
+      ticklabelstandoff: 3,
       ...(levels.length && {
         tickvals: [...levels.keys()],
         ticktext: levels.map((level) => plain(shorten(level, 6))),

@@ -1,0 +1,151 @@
+"""The Playground in headless Chromium, on the same machine as its server.
+
+`--minutes 10` also plays for that long and reports whether memory stays level.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.report import print_table
+from scripts.chromium import running_chromium
+from scripts.serving import Server, running_server
+
+SECONDS = 2.5
+FEATURES = ["x1", "x2", "x1_squared", "x2_squared", "x1_x2", "sin_x1", "sin_x2"]
+POINTS = {"name": "circle", "samples": 500, "test_fraction": 0.5}  # 250 to train on
+BATCH = {"training": {"batch_size": 10}}
+SMALL = {"data": POINTS, "hidden": [{"units": 4}, {"units": 2}], **BATCH}
+DEEP = {"data": POINTS | {"features": FEATURES}, "hidden": [{"units": 8}] * 6, **BATCH}
+WIDE = {"data": POINTS, "hidden": [{"units": 64}] * 6, **BATCH}
+LARGE = {"data": {"name": "digits"}, "hidden": [{"units": 1024, "activation": "relu"}] * 2}
+
+# The counter is written in the animation frame that paints the diagram and the boundary.
+WATCH = """async (seconds) => {
+  const read = (name) => Number(document.querySelector(`[data-count=${name}]`).textContent.replaceAll(",", ""));
+  let pictures = 0;
+  const watcher = new MutationObserver(() => pictures++);
+  watcher.observe(document.querySelector("[data-count=step]"), { childList: true });
+  const [start, first] = [performance.now(), read("epoch")];
+  await new Promise((done) => setTimeout(done, 1000 * seconds));
+  watcher.disconnect();
+  const elapsed = (performance.now() - start) / 1000;
+  return [(read("epoch") - first) / elapsed, pictures / elapsed];
+}"""
+REACT = """([control, effect]) => new Promise((done) => {
+  const start = performance.now();
+  const watcher = new MutationObserver(() => {
+    watcher.disconnect();
+    setTimeout(() => done(performance.now() - start));
+  });
+  watcher.observe(document.querySelector(effect), { childList: true });
+  document.querySelector(control).click();
+})"""
+CONTROLS = {
+    "one step": ("[aria-label='One step']", "[data-count=step]"),
+    "weights or gradients": ("#diagram-switch [aria-pressed=false]", "#diagram-key"),
+    "add a unit": ("#units-1-plus", "#network-size"),
+}
+
+
+@contextmanager
+def opened(browser: Browser, server: Server, spec: dict[str, Any]) -> Iterator[Page]:
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
+        page = context.new_page()
+        page.goto(f"{server.url}/#spec={quote(json.dumps(spec))}")
+        page.wait_for_selector("#gradient-chart .main-svg")
+        page.wait_for_selector("#announcements .busy", state="detached", timeout=120_000)
+        yield page
+
+
+def play(page: Page, flat_out: bool) -> None:
+    if flat_out:
+        page.get_by_label("Speed").press("End")
+    page.get_by_label("Play", exact=True).click()
+    page.wait_for_timeout(500)
+
+
+def playing(browser: Browser, server: Server) -> None:
+    rows = []
+    for name, spec in (("2-4-2-2", SMALL), ("7-8×6-2", DEEP)):
+        with opened(browser, server, spec) as page:
+            play(page, flat_out=False)
+            _, pictures = page.evaluate(WATCH, SECONDS)
+            page.get_by_label("Speed").press("End")
+            page.wait_for_timeout(300)
+            epochs, rushed_pictures = page.evaluate(WATCH, SECONDS)
+        rows.append([name, f"{pictures:.0f}", f"{epochs:,.0f}", f"{rushed_pictures:.0f}"])
+    header = ["network", "pictures/s, default speed", "epochs/s, flat out", "pictures/s, flat out"]
+    print_table("Playing (250 training points, batches of 10)", header, rows)
+
+
+def reacting(browser: Browser, server: Server) -> None:
+    def row(name: str, spec: dict[str, Any]) -> list[str]:
+        with opened(browser, server, spec) as page:
+            return [name, *(f"{reaction(page, control):.0f}" for control in CONTROLS.values())]
+
+    rows = [row("2-4-2-2", SMALL), row("2-64×6-2", WIDE)]
+    with opened(browser, server, LARGE) as neighbour:
+        play(neighbour, flat_out=True)
+        rows.append(row("2-4-2-2, while 64-1024-1024-10 trains in another tab", SMALL))
+    print_table("From a click to its effect drawn (median ms)", ["network", *CONTROLS], rows)
+
+
+def reaction(page: Page, control: tuple[str, str]) -> float:
+    times = []
+    for _ in range(5):
+        page.wait_for_timeout(150)
+        times.append(float(page.evaluate(REACT, control)))
+    return statistics.median(times)
+
+
+def starting(browser: Browser) -> None:
+    page = browser.new_page()
+    began = time.perf_counter()
+    with running_server() as server, page:
+        page.goto(server.url)
+        page.wait_for_selector("#layer-1")
+        usable = time.perf_counter() - began
+        page.wait_for_selector("#gradient-chart .main-svg")
+        row = [f"{usable:.2f}", f"{time.perf_counter() - began:.2f}"]
+    print_table("From the command (s)", ["diagram and controls", "charts too"], [row])
+
+
+def lasting(browser: Browser, server: Server, minutes: int) -> None:
+    rows = []
+    with opened(browser, server, SMALL) as page:
+        tools = page.context.new_cdp_session(page)
+        play(page, flat_out=True)
+        for minute in range(minutes + 1):
+            page.wait_for_timeout(60_000 if minute else 5_000)
+            tools.send("HeapProfiler.collectGarbage")
+            heap = tools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            resident = int(status.split("VmRSS:")[1].split()[0]) / 2**10
+            rows.append([str(minute), f"{heap:.1f}", f"{resident:.0f}"])
+    print_table("Memory while playing flat out (MB)", ["minute", "page heap", "server"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=0)
+    minutes = parser.parse_args().minutes
+    with running_chromium() as browser:
+        with running_server() as server:
+            playing(browser, server)
+            reacting(browser, server)
+            if minutes:
+                lasting(browser, server, minutes)
+        starting(browser)
+
+
+if __name__ == "__main__":
+    main()
