@@ -69,7 +69,9 @@ def axe():
     """`assert axe(page) == []`: axe-core's serious and critical findings, a line for each."""
 
     def violations(page):
-        found = Axe().run(page).response["violations"]
+        # Preloading would fetch each @import again, from a wrongly resolved address.
+        options = {"resultTypes": ["violations"], "preload": False}
+        found = Axe().run(page, options=options).response["violations"]
         return [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
             for violation in found
