@@ -75,13 +75,14 @@ class Run:
     ) -> Stopped | None:
         """Train for `steps`, or to the end of `epochs` epochs, or with neither until a limit.
 
-        `target_loss` is for the training cost, checked first, after each epoch and at the end.
+        `target_loss` is for the training cost, checked between epochs and after the last step.
         """
         deadline = time.perf_counter() + (float("inf") if max_seconds is None else max_seconds)
         if steps is None and epochs is None and target_loss is None and max_seconds is None:
             steps = 1
         last_step = min(self.step_after(steps, epochs), limits.STEPS)
-        stopped: Stopped | None = "target" if self._reached(target_loss) else None
+        already_there = self.now.cursor == 0 and self._reached(target_loss)
+        stopped: Stopped | None = "target" if already_there else None
         while not stopped and self.now.step < last_step:
             most = last_step - self.now.step
             if target_loss is not None:
