@@ -92,10 +92,11 @@ export async function loadSection(id, signal) {
       { class: "row" },
       fileButton(
         "Open a project",
-        "A run that was exported as a project, with its past and its data.",
+        "A run that was exported as a project.",
         ".backprop",
         sendTo("imports/project"),
       ),
+      el("span", { class: "hint" }, "A project brings its own data and settings."),
     ),
     error,
     outcome,
