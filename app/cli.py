@@ -1,10 +1,8 @@
 """The backprop-playground command."""
 
 import argparse
-import errno
 import re
 import secrets
-import socket
 import sys
 import threading
 import webbrowser
@@ -12,11 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from backprop_playground.app.listening import DEFAULT_PORT, announce, listen
 from backprop_playground.app.settings import CLASS_QUOTAS, MB, Settings, default_data_dir
 
-DEFAULT_PORT = 8000
-PORTS_TRIED = 20
-EVERY_ADDRESS = ("", "0.0.0.0", "::")
 PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w~-][\w.~-]*)*/?", re.ASCII)
 
 
@@ -70,7 +66,7 @@ def serve(options: argparse.Namespace) -> None:
     from backprop_playground.app.main import create_app
     from backprop_playground.app.storage.database import Database, FolderError
 
-    with _listen(options.host, options.port) as listener:
+    with listen(options.host, options.port) as listener:
         try:
             Database(options.data_dir).close()
         except FolderError as error:
@@ -83,7 +79,7 @@ def serve(options: argparse.Namespace) -> None:
             token = _class_token(options.data_dir / "token", renew=options.new_token)
             settings = Settings(options.data_dir, token, options.public_url, quotas)
 
-        url = _announce(options.host, listener.getsockname()[1], settings)
+        url = announce(options.host, listener.getsockname()[1], settings)
         if not options.no_browser:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         # The event loop waits this long for the interpreter whenever a busy thread holds it.
@@ -99,22 +95,6 @@ def serve(options: argparse.Namespace) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, chosen_port: int | None) -> socket.socket:
-    """A port that was asked for is never swapped for another: a script may be counting on it."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    usual = range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TRIED)
-    for port in usual if chosen_port is None else [chosen_port]:
-        try:
-            listener = socket.create_server((host, port), family=family, backlog=1024)
-        except (OSError, OverflowError) as error:
-            if getattr(error, "errno", None) != errno.EADDRINUSE:
-                sys.exit(f"Cannot listen on {host}:{port}: {error}. Check --host and --port.")
-        else:
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            return listener
-    sys.exit(f"Port {port} is already in use. Choose another with --port, or 0 for any free one.")
-
-
 def _class_token(path: Path, renew: bool) -> str:
     """Kept in the data folder, so that the link on the board outlives a restart."""
     token = "" if renew or not path.exists() else path.read_text().strip()
@@ -123,34 +103,6 @@ def _class_token(path: Path, renew: bool) -> str:
         path.touch(mode=0o600)
         path.write_text(token)
     return token
-
-
-def _announce(host: str, port: int, settings: Settings) -> str:
-    """Print where the server is, and return the link for this machine's browser."""
-
-    def link(name: str) -> str:
-        return f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
-
-    own = link({"::": "::1"}.get(host, "127.0.0.1") if host in EVERY_ADDRESS else host)
-    lines = [f"Backprop Playground is at {own}"]
-    if settings.token is not None:
-        public = link(_network_address() if host in EVERY_ADDRESS else host)
-        if settings.public_url:
-            own = public = f"{settings.public_url}/"
-        lines.append(f"Join link for the class: {public}?token={settings.token}")
-        own += f"?token={settings.token}"
-    print(*lines, f"Runs are kept in {settings.data_dir}. Ctrl+C stops.", sep="\n", flush=True)
-    return own
-
-
-def _network_address() -> str:
-    """This machine as its neighbours know it: by address if it knows one, else by name."""
-    name = socket.gethostname()
-    with suppress(OSError):
-        for address in socket.gethostbyname_ex(name)[2]:
-            if not address.startswith("127."):
-                return address
-    return name if "." in name else f"{name}.local"
 
 
 if __name__ == "__main__":

@@ -37,8 +37,10 @@ class Problem(BaseModel):
     field: str = Field(examples=["hidden[0].units"])
 
 
+# Naming the model instead would document a download's errors as being of the download's type.
+AS_JSON = {"application/json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": description}
+    status: {"content": AS_JSON, "description": description}
     for status, description in {
         400: "The request cannot be read",
         401: "A shared server needs its join link or a visitor's key",
@@ -62,6 +64,8 @@ def explain(error: Exception) -> Refusal:
         return error
     if isinstance(error, InputError):
         return Refusal(422, error.field, error.message)
+    if isinstance(error, MemoryError):
+        return Refusal(413, "memory", "the server ran out; use a smaller network or less data")
     if isinstance(error, HTTPException):
         field = "path" if error.status_code in (404, 405) else "request"
         return Refusal(error.status_code, field, f"{error.detail}; /docs lists what can be asked")
@@ -114,6 +118,7 @@ async def _refuse(connection: HTTPConnection, error: Exception) -> Any:
 def install(app: FastAPI) -> None:
     for kind in (
         InputError,
+        MemoryError,
         HTTPException,
         ValidationError,
         RequestValidationError,

@@ -15,8 +15,8 @@ class Quotas:
 
     memory_bytes: int | None = None
     disk_bytes: int | None = None
-    json_bytes: int = 256 * MB
-    upload_bytes: int = 1000 * MB
+    json_bytes: int = 128 * MB
+    upload_bytes: int = 600 * MB
     step_seconds: float | None = None
     waiting_jobs: int | None = None
 
@@ -24,7 +24,7 @@ class Quotas:
 CLASS_QUOTAS = Quotas(
     memory_bytes=256 * MB,
     disk_bytes=500 * MB,
-    json_bytes=8 * MB,
+    json_bytes=25 * MB,
     upload_bytes=25 * MB,
     step_seconds=60,
     waiting_jobs=64,

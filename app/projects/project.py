@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 from safetensors import SafetensorError
 
+from backprop_playground.app.data.preview import preview
 from backprop_playground.app.errors import Refusal
 from backprop_playground.app.projects.archive import seal, unseal
 from backprop_playground.app.runs.kept import KeptRun
@@ -16,6 +17,7 @@ from backprop_playground.app.storage.database import FORMAT, new_id
 from backprop_playground.app.storage.parts import JSON_OBJECT, pack
 from backprop_playground.app.storage.tables import pack_table, unpack_table
 from backprop_playground.app.storage.unpacking import Unpacker
+from backprop_playground.app.tables import ReadOptions
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
@@ -32,7 +34,7 @@ DAMAGE = (ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, Safe
 class Cover(Model):
     format: int
     name: Name | None
-    tables: dict[str, str]  # the name of each, by id
+    tables: dict[str, Name]  # the name of each, by id
 
 
 async def export_project(visitor: Visitor, kept: KeptRun, at: int | None = None) -> bytes:
@@ -73,10 +75,12 @@ def _import(visitor: Visitor, content: bytes) -> KeptRun:
 
     run.tables = visitor.tables.get
     label = Label(cover.name)
-    label.summary(run, run.now)  # Scoring is slow: do it before others must wait for the database.
+    # These are slow, so they are done before others must wait for the database.
+    label.summary(run, run.now)
+    previews = {id: preview(it, ReadOptions()).model_dump(mode="json") for id, it in tables.items()}
     with visitor.account.database.transaction():
         for old, new in ids.items():
-            visitor.tables.add(tables[new], cover.tables[old][:200], id=new)
+            visitor.tables.add(tables[new], cover.tables[old], previews[new], new)
         return visitor.networks.keep(run, label)
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from backprop_playground.app.dependencies import CurrentVisitor
+from backprop_playground.app.errors import Problem
 from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.app.settings import Quotas
 from backprop_playground.core import compiled
@@ -27,7 +28,8 @@ class Standing(Answer):
     quotas: Quotas
 
 
-@router.get("/health")
+# This is also what puts Problem into the schema, where every route's errors refer to it.
+@router.get("/health", responses={401: {"model": Problem}})
 async def health(request: Request) -> Health:
     shared = "visitor_key" in request.scope
     return Health(version=request.app.version, compiled=compiled.is_ready(), shared=shared)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Body, Query, Request
 from pydantic import Field
 
-from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment, owned_run
 from backprop_playground.app.schemas.examples import CHANGES, FORKS, SPECS, STEPS
 from backprop_playground.app.schemas.summary import Name, Summary
 from backprop_playground.core import limits
@@ -28,7 +28,9 @@ Count = Annotated[int, Field(ge=0, le=limits.STEPS)]
 
 class Change(Model):
     training: TrainingChange | None = None
-    data: DataSpec | None = Field(None, description="With as many inputs and outputs as before.")
+    data: DataSpec | None = Field(
+        default=None, description="With as many inputs and outputs as before."
+    )
     name: Name | None = None
 
 
@@ -36,11 +38,15 @@ class Steps(Model):
     """With no field at all, one step."""
 
     steps: Count | None = None
-    epochs: Count | None = Field(None, description="An epoch under way counts as the first.")
-    target_loss: float | None = Field(
-        None, ge=0, description="Stop at the end of an epoch once the training cost is this low."
+    epochs: Count | None = Field(
+        default=None, description="An epoch under way counts as the first."
     )
-    max_seconds: float | None = Field(None, gt=0, le=86_400)
+    target_loss: float | None = Field(
+        default=None,
+        ge=0,
+        description="Stop at the end of an epoch once the training cost is this low.",
+    )
+    max_seconds: float | None = Field(default=None, gt=0, le=86_400)
 
 
 class Stepped(Summary):
@@ -48,7 +54,7 @@ class Stepped(Summary):
 
 
 class Fork(Model):
-    at: Count | None = Field(None, description="By default the latest step.")
+    at: Count | None = Field(default=None, description="By default the latest step.")
     training: TrainingChange | None = None
     name: Name | None = None
 
@@ -99,7 +105,8 @@ async def delete_network(visitor: CurrentVisitor, id: str) -> None:
 
 @router.post("/networks/{id}/step")
 async def step(
-    kept: OwnedRun,
+    request: Request,
+    id: str,
     how: Annotated[Steps, Body(openapi_examples=STEPS)] = Steps(),  # noqa: B008 (immutable)
 ) -> Stepped:
     """Trains, and saves the result. Closing the connection stops it."""
@@ -108,6 +115,7 @@ async def step(
     seconds = how.max_seconds
     if how.target_loss is not None and how.steps is how.epochs is seconds is None:
         seconds = TARGET_SECONDS
+    kept = await owned_run(request, id)
     stopped = await kept.advance(how.steps, how.epochs, how.target_loss, seconds)
     return Stepped(**vars(await kept.summary()), stopped=stopped)
 

@@ -26,7 +26,8 @@ CREATE TABLE networks (
     tables TEXT NOT NULL,   -- JSON: the ids of the tables that it has trained on
     given TEXT NOT NULL,    -- the name of the part that holds its spec's data and parameters
     summary TEXT NOT NULL,  -- JSON, without those two
-    latest BLOB             -- its state, if it has stepped on since its parts were written
+    -- If it has stepped on since its parts were written: the raw arrays that have changed.
+    position BLOB, points BLOB, spans BLOB, theta BLOB, memory BLOB
 );
 CREATE INDEX networks_by_owner ON networks (owner, draft, bytes);
 CREATE TABLE parts (
@@ -126,7 +127,7 @@ class Database:
 
 
 def _open(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=0.3, isolation_level=None, check_same_thread=False)
     try:
         connection.executescript(PRAGMAS)
         (found,) = connection.execute("PRAGMA user_version").fetchone()

@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
-import safetensors.numpy
 
 from backprop_playground.app.errors import not_found
 from backprop_playground.app.schemas.summary import Summary
@@ -23,6 +22,9 @@ from backprop_playground.core.training.run import Run
 from backprop_playground.core.training.timeline import Timeline
 from backprop_playground.core.training.trainer import Divergence
 
+ARRAYS = ("position", "points", "spans", "theta", "memory")
+SET_ARRAYS = ", ".join(f"{name} = ?" for name in ARRAYS)
+NO_ARRAYS = (None,) * len(ARRAYS)
 # Keeps the writing of automatic checkpoints to a small share of the time spent training.
 CHECKPOINT_BYTES_PER_SECOND = 2 * MB
 MOST_NEW_SPANS, MOST_NEW_POINTS = 64, 8  # that ride along in the row
@@ -76,15 +78,16 @@ class RunStore:
                 self.tables.entry(table)
             if saved is None:
                 self._query(
-                    "INSERT INTO networks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+                    "INSERT INTO networks (id, owner, draft, bytes, tables, given, summary)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?)",
                     *(id, self.account.owner, *row, _brief(summary)),
                 )
             else:
                 self.check_exists(id)
                 self._query(
                     "UPDATE networks SET draft = ?, bytes = ?, tables = ?, given = ?, summary = ?,"
-                    " latest = NULL WHERE id = ?",
-                    *(*row, _brief(summary), id),
+                    f" {SET_ARRAYS} WHERE id = ?",
+                    *(*row, _brief(summary), *NO_ARRAYS, id),
                 )
                 for name in {part.name for part in saved.index.values()} - names:
                     self._query("DELETE FROM parts WHERE network = ? AND name = ?", id, name)
@@ -96,32 +99,25 @@ class RunStore:
         """For a run that `saved` is shortly before."""
         points, spans = _settled(saved.history)
         newest = History(run.history.points[points:], run.history.spans[spans:])
-        latest = safetensors.numpy.save(run.now.to_arrays() | newest.to_arrays())
+        arrays = run.now.to_arrays() | newest.to_arrays()
         self._query(
-            "UPDATE networks SET summary = ?, latest = ? WHERE id = ?",
-            *(_brief(summary), latest, summary.id),
+            f"UPDATE networks SET summary = ?, {SET_ARRAYS} WHERE id = ?",
+            *(_brief(summary), *(arrays[name].tobytes() for name in ARRAYS), summary.id),
         )
 
     def load(self, id: str) -> tuple[Run, Summary, Saved]:
         with self.account.database.transaction():
             self.check_exists(id)
-            [(brief, given, latest)] = self._query(
-                "SELECT summary, given, latest FROM networks WHERE id = ?", id
+            [(brief, given, *newer)] = self._query(
+                f"SELECT summary, given, {', '.join(ARRAYS)} FROM networks WHERE id = ?", id
             )
             parts = dict(self._query("SELECT name, content FROM parts WHERE network = ?", id))
         unpacker = Unpacker(parts, self.tables.get)
         run = unpacker.run()
         summary = _summary(brief, parts[given])
         saved = Saved.of(run, unpacker.index, summary.draft)
-        if latest is not None:
-            arrays, old = safetensors.numpy.load(latest), run.history
-            points, spans = _settled(old)
-            newest = History.from_arrays(arrays)
-            run.now = Moment.from_arrays(run.now.spec, run.now.data, arrays)
-            run.history = History(
-                old.points[:points] + newest.points,
-                np.concatenate([old.spans[:spans], newest.spans]),
-            )
+        if None not in newer:
+            _step_on(run, dict(zip(ARRAYS, newer, strict=True)))
         return run, summary, saved
 
     def summaries(self) -> list[Summary]:
@@ -150,6 +146,20 @@ class RunStore:
     def delete(self, id: str) -> None:
         self.check_exists(id)
         self._query("DELETE FROM networks WHERE id = ?", id)
+
+
+def _step_on(run: Run, raw: dict[str, bytes]) -> None:
+    """Bring a run from its parts up to its row, whose arrays have the same types and widths."""
+    now, old = run.now, run.history
+    arrays = {
+        name: np.frombuffer(raw[name], like.dtype).reshape(-1, *like.shape[1:]).copy()
+        for name, like in (now.to_arrays() | old.to_arrays()).items()
+    }
+    newest, (points, spans) = History.from_arrays(arrays), _settled(old)
+    run.now = Moment.from_arrays(now.spec, now.data, arrays)
+    run.history = History(
+        old.points[:points] + newest.points, np.concatenate([old.spans[:spans], newest.spans])
+    )
 
 
 def _settled(history: History) -> tuple[int, int]:

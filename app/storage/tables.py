@@ -12,7 +12,7 @@ from backprop_playground.app.storage.files import Entry, Files
 from backprop_playground.app.storage.memory import Memory
 from backprop_playground.core.data.table import Column, Kind, Table
 
-TABLE, SOURCE = "table", "source"
+TABLE = "table"
 
 
 class _Layout(BaseModel):
@@ -47,16 +47,12 @@ class Tables:
         self,
         table: Table,
         name: str,
-        source: bytes | None = None,
         about: dict[str, Any] | None = None,
         id: str | None = None,
     ) -> str:
         content = pack_table(table)
         self._memory.make_room((self._account.owner, ""), len(content))
-        with self._account.database.transaction():
-            id = self._files.add(TABLE, content, name, about, id)
-            if source is not None:
-                self._files.add(SOURCE, source, id=id)
+        id = self._files.add(TABLE, content, name, about, id)
         self._memory.hold((self._account.owner, f"{TABLE} {id}"), table, len(content))
         return id
 
@@ -69,14 +65,6 @@ class Tables:
             self._memory.make_room(key, len(content))
             table = self._memory.hold(key, unpack_table(content), len(content))
         return table
-
-    def source(self, id: str) -> bytes | None:
-        """The file that the table was read from, if it came from one."""
-        self._files.entry(TABLE, id)
-        rows = self._account.database.query(
-            "SELECT content FROM files WHERE id = ? AND kind = ?", id, SOURCE
-        )
-        return bytes(rows[0][0]) if rows else None
 
     def entry(self, id: str) -> Entry:
         return self._files.entry(TABLE, id)
@@ -99,7 +87,7 @@ class Tables:
                 raise Refusal(
                     409, "id", f"runs train on this table; first delete {', '.join(kept[:10])}"
                 )
-            database.query("DELETE FROM files WHERE id = ?", id)
+            self._files.delete(TABLE, id)
             for network, _ in users:
                 database.query("DELETE FROM networks WHERE id = ?", network)
                 self._memory.forget((owner, f"network {network}"))

@@ -1,0 +1,70 @@
+"""Finding a port to listen on, and saying where the server is."""
+
+import errno
+import socket
+import struct
+import sys
+from contextlib import suppress
+
+from backprop_playground.app.settings import Settings
+
+DEFAULT_PORT = 8000
+PORTS_TRIED = 20
+EVERY_ADDRESS = ("", "0.0.0.0", "::")
+GET_INTERFACE_ADDRESS = 0x8915  # Linux's SIOCGIFADDR
+
+
+def listen(host: str, chosen_port: int | None) -> socket.socket:
+    """A port that was asked for is never swapped for another: a script may be counting on it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    usual = range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TRIED)
+    for port in usual if chosen_port is None else [chosen_port]:
+        try:
+            listener = socket.create_server((host, port), family=family, backlog=1024)
+        except (OSError, OverflowError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE:
+                sys.exit(f"Cannot listen on {host}:{port}: {error}. Check --host and --port.")
+        else:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    sys.exit(f"Port {port} is already in use. Choose another with --port, or 0 for any free one.")
+
+
+def announce(host: str, port: int, settings: Settings) -> str:
+    """Print where the server is, and return the link for this machine's browser."""
+
+    def link(name: str) -> str:
+        return f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/"
+
+    own = link({"::": "::1"}.get(host, "127.0.0.1") if host in EVERY_ADDRESS else host)
+    lines = [f"Backprop Playground is at {own}"]
+    if settings.token is not None:
+        public = link(_network_address() if host in EVERY_ADDRESS else host)
+        if settings.public_url:
+            own = public = f"{settings.public_url}/"
+        lines.append(f"Join link for the class: {public}?token={settings.token}")
+        own += f"?token={settings.token}"
+    print(*lines, f"Runs are kept in {settings.data_dir}. Ctrl+C stops.", sep="\n", flush=True)
+    return own
+
+
+def _network_address() -> str:
+    """This machine as its neighbours know it."""
+    return next((it for it in _own_addresses() if not it.startswith("127.")), socket.gethostname())
+
+
+def _own_addresses() -> list[str]:
+    addresses: list[str] = []
+    if sys.platform == "linux":  # where the host's own name usually stands for loopback
+        import fcntl
+
+        for _, name in socket.if_nameindex():
+            with socket.socket() as handle, suppress(OSError):
+                answer = fcntl.ioctl(
+                    handle, GET_INTERFACE_ADDRESS, struct.pack("40s", name.encode())
+                )
+                addresses.append(socket.inet_ntoa(answer[20:24]))
+    else:
+        with suppress(OSError):
+            addresses = socket.gethostbyname_ex(socket.gethostname())[2]
+    return addresses
