@@ -1,8 +1,11 @@
 /** The Playground screen. Each part listens to the one live network. */
+import { mountPainting } from "../data/paint.js";
+import { mountFindings } from "../findings/strip.js";
 import { api, server } from "../shared/api.js";
 import { find } from "../shared/dom.js";
 import { followRun } from "../shared/live/current.js";
 import { attempt } from "../shared/messages.js";
+import { isRestricted, restrict } from "../shared/place.js";
 import { Experiment } from "./experiment.js";
 import { mountNetwork } from "./network/panel.js";
 import { mountOutput } from "./output/panel.js";
@@ -10,8 +13,10 @@ import { mountProgress } from "./progress.js";
 import { mountSettings } from "./settings/panel.js";
 
 const live = followRun(find("#transport"), { diagram: "weights", output: true, history: true });
-mountOutput(live);
+const plane = mountOutput(live);
 mountProgress(live);
+if (!isRestricted("data")) mountPainting(find("#painting"), plane, live);
+mountFindings(restrict("findings", find("#findings")), live);
 
 const catalogue = await attempt(() => api.get("catalogue"));
 if (catalogue) {

@@ -54,6 +54,8 @@ export function mountOutput(live) {
       kinds.hidden = scene.column_names.length <= 2 && Boolean(scene.plane);
       kinds.press(scene.plane ? "plane" : "scores");
       arrange((shown = scene));
+      const hidden = frame.spec.data.name !== "digits";
+      Object.assign(find("#digit-link"), { hidden, href: place.link("data", { view: "digit" }) });
     }
     if (scene.plane) plane.draw(frame);
     else results.draw(frame);

@@ -1,17 +1,17 @@
 /** For wide data: a confusion matrix or predictions, the worst samples, and first-layer weights. */
-import { mix, sequentialScale, token } from "../../shared/colors.js";
+import { mix, token } from "../../shared/colors.js";
 import { ramp } from "../../shared/controls.js";
 import { paintCells, palette, signedPalette } from "../../shared/diagram/pixels.js";
 import { el, fill, setText } from "../../shared/dom.js";
-import { count, number, shorten } from "../../shared/format.js";
+import { number, shorten } from "../../shared/format.js";
 import { place } from "../../shared/place.js";
-import { Chart, plain } from "../../shared/views/chart.js";
+import { Chart } from "../../shared/views/chart.js";
+import { resultsFigure } from "../../shared/views/result-charts.js";
 
 /** @import {Frame, Results, Scene} from "../../shared/live/types.js" */
 
 const PICTURES_ACROSS = 3;
 const PICTURES_DOWN = 6;
-const MOST_CLASSES_COUNTED = 12;
 
 export class ResultsView {
   /** @type {Results | null} */
@@ -48,7 +48,7 @@ export class ResultsView {
   draw({ results, scene }) {
     if (!results || results === this.#shown) return;
     this.#shown = results;
-    this.chart.draw(() => (results.confusion ? confusionFigure : scatterFigure)(results, scene));
+    this.chart.draw(() => resultsFigure(results, scene));
     this.#drawWeights(results, scene);
     this.#drawWorst(results, scene);
   }
@@ -110,77 +110,4 @@ export class ResultsView {
         paintCells(canvas, image_shape[1], image_shape[0], (cell) => inks[picture[cell]]);
     });
   }
-}
-
-/** @type {(results: Results, scene: Scene) => string} */
-const judged = ({ rows }, { test_rows }) =>
-  `${count(rows)} ${test_rows ? "test" : "training"} rows`;
-
-/** @type {(results: Results, scene: Scene) => import("../../shared/views/chart.js").Figure} */
-function confusionFigure(results, scene) {
-  const counts = (results.confusion ?? []).map((row) => Array.from(row));
-  const names = scene.class_names.slice(0, counts.length).map((name) => plain(shorten(name, 10)));
-  /** @param {string} text */
-  const axis = (text) => ({
-    title: { text },
-    tickvals: [...names.keys()],
-    ticktext: names,
-    ticks: "",
-    fixedrange: true,
-    showgrid: false,
-    zeroline: false,
-  });
-  const cells = {
-    type: "heatmap",
-    // The root lets a few errors show beside a full diagonal.
-    z: counts.map((row) => row.map(Math.sqrt)),
-    zmin: 0,
-    text: counts.map((row) => row.map((amount) => `${amount || ""}`)),
-    customdata: counts.map((row, i) =>
-      row.map((amount, j) => `${amount} × ${names[i]} taken for ${names[j]}`),
-    ),
-    texttemplate: counts.length <= MOST_CLASSES_COUNTED ? "%{text}" : "",
-    textfont: { size: counts.length > 5 ? 9.5 : 13 },
-    hovertemplate: "%{customdata}<extra></extra>",
-    colorscale: sequentialScale(),
-    showscale: false,
-    xgap: 1,
-    ygap: 1,
-  };
-  const [xaxis, yaxis] = [
-    axis(`predicted, of ${judged(results, scene)}`),
-    { ...axis("true"), autorange: "reversed" },
-  ];
-  return { data: [cells], layout: { margin: { l: 32, r: 0, t: 2, b: 34 }, xaxis, yaxis } };
-}
-
-/** @type {(results: Results, scene: Scene) => import("../../shared/views/chart.js").Figure} */
-function scatterFigure(results, scene) {
-  const { truth: x = [], predicted: y = [] } = results;
-  const ends = [Math.min(...x), Math.max(...x)];
-  const target = plain(shorten(scene.output_names[0], 20));
-  return {
-    data: [
-      {
-        name: "perfect",
-        x: ends,
-        y: ends,
-        mode: "lines",
-        hoverinfo: "skip",
-        line: { color: token("line-strong"), width: 1 },
-      },
-      {
-        name: judged(results, scene),
-        x,
-        y,
-        mode: "markers",
-        marker: { color: token("positive"), size: 5, opacity: 0.7 },
-      },
-    ],
-    layout: {
-      margin: { l: 42, r: 2, t: 20, b: 34 },
-      xaxis: { title: { text: `true ${target}` }, fixedrange: true },
-      yaxis: { title: { text: "predicted" }, fixedrange: true },
-    },
-  };
 }

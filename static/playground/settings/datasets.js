@@ -34,7 +34,10 @@ export function mountDatasets(experiment) {
   experiment.onSpec(({ data }, scene) => {
     const chosen = experiment.entry("datasets", data.name);
     buttons.forEach((button, i) => (button.ariaPressed = `${datasets[i] === chosen}`));
-    Object.assign(own, { href: place.link("data"), ariaCurrent: `${!chosen}` });
+    Object.assign(own, {
+      href: place.link("data", { table: data.table }),
+      ariaCurrent: `${!chosen}`,
+    });
     const size = `${plural(scene.train_rows + scene.test_rows, "row")} of ${plural(scene.column_names.length, "column")}`;
     const about = chosen?.about ?? `${size}${data.table ? `, to predict ${data.target}` : ""}.`;
     fill(find("#data-about"), el("b", {}, `${chosen?.label ?? "Your data"}. `), about);
