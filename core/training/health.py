@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backprop_playground.core.arrays import Array
-from backprop_playground.core.network.activations import ACTIVATIONS, Activation
+from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.kernels import length
 from backprop_playground.core.network.network import split
+from backprop_playground.core.network.record import Record
 from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.scores import spread
 
 PROBE_ROWS = 256
+PROBE_WORK = 40_000_000  # rows × parameters
 FLAT = 0.02  # a slope below this share of the slope at zero counts as saturated
 
 
@@ -24,31 +26,45 @@ class Health(NamedTuple):
     saturated: list[float]  # the share of squashing units' values that lie in a flat tail
 
 
+def probe_rows(moment: Moment) -> Indices:
+    """The training rows that stand for all: always the same, and fewer on a large network."""
+    return spread(moment.train_rows, min(PROBE_ROWS, max(64, PROBE_WORK // len(moment.theta))))
+
+
+def activation_names(moment: Moment) -> list[str]:
+    """Of layers 1 … L+1."""
+    return [*(layer.activation for layer in moment.spec.hidden), moment.spec.output]
+
+
 @np.errstate(all="ignore")
-def health(moment: Moment) -> Health:
-    network, record = moment.network, moment.trace()
-    changes, _ = split(moment.updated(record.gradient)[0] - moment.theta, network.sizes)
-    probe = moment.run_forward(moment.data.train.inputs[spread(moment.train_rows, PROBE_ROWS)])
-    names = [*(layer.activation for layer in moment.spec.hidden), moment.spec.output]
+def health(moment: Moment, batch: Record | None = None, probe: Record | None = None) -> Health:
+    """Whoever already has the passes over the next mini-batch and the probed rows can give them."""
+    network, batch = moment.network, batch or moment.trace()
+    probe = probe or moment.run_forward(moment.data.train.inputs[probe_rows(moment)])
+    changes, _ = split(moment.updated(batch.gradient)[0] - moment.theta, network.sizes)
     signs = Health([], [], [], [])
-    for k, name in enumerate(names, start=1):
-        size, activation = length(network.W[k]), ACTIVATIONS.get(name)
-        signs.gradient_norms.append(length(record.grad_W[k]))
+    for k, name in enumerate(activation_names(moment), start=1):
+        size = length(network.W[k])
+        signs.gradient_norms.append(length(batch.grad_W[k]))
         signs.update_ratios.append(length(changes[k]) / size if size else 0.0)
-        signs.dead.append(dead_share(activation, probe.a[k]))
-        signs.saturated.append(saturated_share(activation, probe.a[k]))
+        signs.dead.append(dead_share(name, probe.a[k]))
+        signs.saturated.append(saturated_share(name, probe.a[k]))
     return signs
 
 
-def dead_share(activation: Activation | None, a: Array) -> float:
+def dead_share(name: str, a: Array) -> float:
+    activation = ACTIVATIONS.get(name)
     if not (activation and activation.rectifies):
         return 0.0
     highest = a.max(axis=0)
     dead = (highest <= 0) & (np.abs(activation.derivative(highest)) < FLAT)
+    # A smooth rectifier is flat for an instant at the bottom of its dip, and alive beside it.
+    dead &= np.abs(activation.derivative(highest - 1)) < FLAT
     return float(np.count_nonzero(dead) / dead.size)
 
 
-def saturated_share(activation: Activation | None, a: Array) -> float:
+def saturated_share(name: str, a: Array) -> float:
+    activation = ACTIVATIONS.get(name)
     if not (activation and activation.saturates):
         return 0.0
     flat = activation.derivative(a) < FLAT * activation.derivative(0.0)

@@ -1,0 +1,88 @@
+"""Faults in how the data and the network suit each other."""
+
+import numpy as np
+
+from backprop_playground.core.data.spec import InlineData
+from backprop_playground.core.findings.case import Case, sampled
+from backprop_playground.core.findings.finding import Mend, Sighting, figure
+from backprop_playground.core.network.outputs import OUTPUTS
+
+LARGE, SMALL = 25, 0.02  # typical sizes; starting weights and learning rates assume about 1
+UNEVEN = 200
+
+
+def targets_out_of_range(case: Case) -> Sighting | None:
+    output, data = OUTPUTS[case.spec.output], case.moment.data
+    y = sampled(data.train.targets)
+    beyond = y - np.clip(y, *output.bounds)
+    if np.square(beyond).sum() <= 0.01 * np.square(y - y.mean(axis=0)).sum():
+        return None
+    share, (low, high) = float(np.mean(beyond != 0)), output.bounds
+    reach = f"{figure(low)} to {figure(high)}" if high < np.inf else f"{figure(low)} and above"
+    scaled = "standardised " if (data.preparation.target_scaling.scale != 1).any() else ""
+    return Sighting(
+        evidence=f"The {scaled}targets run from {figure(y.min())} to {figure(y.max())}, but "
+        f"{output.label} gives only {reach}: {share:.0%} of them are out of reach.",
+        numbers={"lowest_target": y.min(), "highest_target": y.max(), "out_of_reach": share},
+        layers=[case.moment.network.depth],
+        cause="No weights can take an output function past its bounds.",
+        mend=Mend(label="Start again with a linear output", changes={"output": "identity"}),
+    )
+
+
+def unscaled_inputs(case: Case) -> Sighting | None:
+    data = case.moment.data
+    if not is_worth_scaling(case):
+        return None
+    x = sampled(data.train.inputs)
+    sizes, spreads = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0)
+    varying = np.flatnonzero((data.preparation.encoding.level_of_input < 0) & (spreads > 0))
+    if not len(varying):
+        return None
+    large = varying[sizes[varying].argmax()]
+    # Among many columns a few hardly vary, like a picture's corners, and do no harm.
+    small = varying[np.argsort(spreads[varying])[len(varying) // 4]]
+    if SMALL < sizes[large] < min(LARGE, UNEVEN * spreads[small]):
+        return None
+    evidence = f"“{data.input_names[large]}” is typically {figure(sizes[large])} in size"
+    if small != large:
+        evidence += f", while “{data.input_names[small]}” varies by {figure(spreads[small])}"
+    return Sighting(
+        evidence=f"{evidence}.",
+        numbers={"largest_size": sizes[large], "small_spread": spreads[small]},
+        layers=[1],
+        cause="Starting weights assume inputs of about 1. A large column drowns the others and "
+        "drives units to their extremes; a small one goes unheard.",
+        mend=standardising(case),
+    )
+
+
+def unscaled_targets(case: Case) -> Sighting | None:
+    data = case.moment.data
+    if data.task != "regression" or not is_worth_scaling(case):
+        return None
+    sizes = np.sqrt(np.square(sampled(data.train.targets)).mean(axis=0))
+    if sizes.max() < LARGE or case.moment.train_rows < 10:
+        return None
+    return Sighting(
+        evidence=f"“{data.output_names[sizes.argmax()]}” is typically {figure(sizes.max())} in "
+        "size, and a new network's outputs are about 1.",
+        numbers={"largest_size": sizes.max()},
+        layers=[case.moment.network.depth],
+        cause="Errors this large make gradients so large that the first steps wreck the weights.",
+        mend=standardising(case),
+    )
+
+
+def is_worth_scaling(case: Case) -> bool:
+    spec = case.spec.data
+    possible = not spec.features if isinstance(spec, InlineData) else spec.scale is False
+    return possible and case.moment.train_rows > 2 and case.unlearnt > 0.1
+
+
+def standardising(case: Case) -> Mend:
+    inline = isinstance(case.spec.data, InlineData)
+    return Mend(
+        label=f"Start again {'on a standardised copy of the rows' if inline else 'standardised'}",
+        changes={"data": {"scale": True}},
+    )

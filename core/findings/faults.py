@@ -1,0 +1,63 @@
+"""The table of faults, causes before their symptoms."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from backprop_playground.core.findings import data, fit, layers, steps
+from backprop_playground.core.findings.case import Case
+from backprop_playground.core.findings.finding import Finding, Sighting
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run
+
+
+@dataclass(frozen=True)
+class Fault:
+    title: str
+    look_for: Callable[[Case], Sighting | None]
+    explains: tuple[str, ...] = ()  # later faults that would only repeat this one, or mislead
+
+
+SLOW = ("vanishing_gradients", "learning_rate_too_low")
+WILD = ("exploding_gradients", "learning_rate_too_high")
+UNITS = ("dead_units", "saturated_units")
+SYMPTOMS = (*SLOW, *WILD, *UNITS)
+
+FAULTS = {
+    "unscaled_inputs": Fault(
+        "Unscaled inputs", data.unscaled_inputs, (*SYMPTOMS, "unscaled_targets")
+    ),
+    "targets_out_of_range": Fault(
+        "Targets outside the output's range",
+        data.targets_out_of_range,
+        (*SYMPTOMS, "unscaled_targets"),
+    ),
+    "unscaled_targets": Fault("Unscaled targets", data.unscaled_targets, SYMPTOMS),
+    "divergence": Fault(
+        "Training diverged", steps.divergence, (*SYMPTOMS, "planted_mistake", "overfitting")
+    ),
+    "planted_mistake": Fault("The gradient is wrong", steps.planted_mistake, SYMPTOMS),
+    "identical_units": Fault("Identical units", layers.identical_units, (*SLOW, "dead_units")),
+    "penalty_too_strong": Fault("The penalty is too strong", fit.penalty_too_strong, SYMPTOMS),
+    "learning_rate_too_high": Fault("Learning rate too high", steps.learning_rate_too_high, SLOW),
+    "exploding_gradients": Fault("Exploding gradients", layers.exploding_gradients, SLOW),
+    "dead_units": Fault("Dead units", layers.dead_units, SLOW),
+    "saturated_units": Fault("Saturated units", layers.saturated_units, SLOW),
+    "vanishing_gradients": Fault("Vanishing gradients", layers.vanishing_gradients, SLOW),
+    "learning_rate_too_low": Fault("Learning rate too low", steps.learning_rate_too_low),
+    "overfitting": Fault("Overfitting", fit.overfitting),
+}
+
+
+@np.errstate(all="ignore")
+def findings(run: Run, moment: Moment | None = None) -> list[Finding]:
+    """What is wrong with the run now, or was at an earlier moment of it."""
+    case = Case(run, moment or run.now)
+    found: list[Finding] = []
+    explained: set[str] = set()
+    for name, fault in FAULTS.items():
+        if name not in explained and (sighting := fault.look_for(case)):
+            found.append(Finding(name=name, title=fault.title, **dict(sighting)))
+            explained.update(fault.explains)
+    return found

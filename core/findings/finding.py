@@ -1,0 +1,46 @@
+"""What is reported about a fault."""
+
+from typing import Any
+
+from pydantic import Field
+
+from backprop_playground.core.inspection.reading import Reading
+from backprop_playground.core.model import Model
+
+
+class Mend(Model):
+    """A way out. It always makes a new run, so the one that it mends stays as it was."""
+
+    label: str
+    at: int | None = Field(
+        default=None,
+        description="Go on with the weights of this step. Null starts a new network, whose "
+        "learning rate is then lowered if a short trial shows it to be too high.",
+    )
+    changes: dict[str, Any] = Field(description="The fields of the spec that change.")
+
+
+class Sighting(Model):
+    evidence: str
+    numbers: dict[str, Reading] = Field(description="The evidence again; null is an overflow.")
+    layers: list[int] = Field(default=[], description="Those at fault, from 1.")
+    cause: str
+    mend: Mend
+
+
+class Finding(Sighting):
+    name: str
+    title: str
+
+
+def figure(value: float) -> str:
+    """Three significant digits, for a sentence."""
+    if not abs(value) < float("inf"):
+        return "too large to hold"
+    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e6 else f"{value:.3g}"
+    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+
+
+def rounded(setting: float) -> float:
+    """One significant digit, as someone would type it."""
+    return float(f"{setting:.0e}")

@@ -1,0 +1,195 @@
+"""Faults inside the layers: units that pass nothing on, and gradients of the wrong size."""
+
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.core.findings.case import Case
+from backprop_playground.core.findings.finding import Mend, Sighting, figure, rounded
+from backprop_playground.core.network.activations import ACTIVATIONS
+from backprop_playground.core.training.health import activation_names, dead_share, saturated_share
+from backprop_playground.core.training.optimizers import OPTIMIZERS
+
+STUCK, STRUGGLING = 0.7, 0.3  # of `Case.unlearnt`
+EXPLODING = 60
+VANISHING = 5e-3
+VANISHING_ADAPTIVE = 2e-4  # an optimiser that divides by the gradient's size copes for longer
+SATURATED = 0.6
+DEAD = 0.6
+
+
+def identical_units(case: Case) -> Sighting | None:
+    units = case.moment.network.sizes
+    distinct = {k: distinct_units(case, k) for k in range(1, case.moment.network.depth)}
+    layers = [k for k, count in distinct.items() if count <= units[k] / 2]
+    # A penalty also merges the units that a good fit does not need.
+    if not layers or distinct_units(case.origin, k := layers[0]) > units[k] / 2:
+        return None
+    return Sighting(
+        evidence=f"The {units[k]} units of layer {k} have only {distinct[k]} distinct "
+        f"set{'s' * (distinct[k] > 1)} of weights{others(layers)}.",
+        numbers={"units": units[k], "distinct_units": distinct[k]},
+        layers=layers,
+        cause="Units that start alike get the same gradient, so they stay alike for ever.",
+        mend=Mend(label="Start again from random weights", changes=sound_start(case)),
+    )
+
+
+def distinct_units(case: Case, k: int) -> int:
+    """Counts fingerprints of the weights into and out of each unit, to within rounding."""
+    W, b = case.moment.network.W, case.moment.network.b
+
+    def mixer(count: int) -> Any:
+        return np.sin(np.outer(np.arange(1, count + 1), [1, 2, 3])).astype(W[k].dtype)
+
+    into, out_of = W[k] @ mixer(W[k].shape[1]), W[k + 1].T @ mixer(len(W[k + 1]))
+    parts = [part / (np.abs(part).max() or 1) for part in (into, b[k].T, out_of)]
+    return len({tuple(row) for row in np.hstack(parts).round(4).tolist()})
+
+
+def dead_units(case: Case) -> Sighting | None:
+    shares, units = dead_shares(case), case.moment.network.sizes
+    # Some always die, and of a handful most may, by chance.
+    layers = [k for k, it in shares.items() if it == 1 or (it >= DEAD and it * units[k] > 5.5)]
+    if not layers or case.unlearnt < (STRUGGLING if max(shares.values()) < 0.8 else 0.1):
+        return None
+    k = max(layers, key=shares.__getitem__)
+    from_start = dead_shares(case.origin)[k] >= shares[k] - 0.25
+    changes = sound_start(case, {"relu": "leaky_relu"}, least_units=4 if from_start else 1)
+    if k == case.moment.network.depth:
+        changes["output"] = "identity"
+    mend = Mend(label="Start again with new weights", changes=changes)
+    if not from_start:
+        mend = with_smaller_steps(case, changes)
+    if "relu" in activation_names(case.moment)[:-1]:
+        mend = Mend(label=f"{mend.label} and leaky ReLU", changes=mend.changes)
+    return Sighting(
+        evidence=f"{round(shares[k] * units[k])} of the {units[k]} units of {case.layer_name(k)} "
+        f"are off for all {len(case.probe.y)} rows tried{others(layers)}.",
+        numbers={"dead_share": shares[k], "units": units[k]},
+        layers=layers,
+        cause="A unit that is always off gets no gradient to bring it back. "
+        + ("These started so." if from_start else "Large steps pushed these below zero."),
+        mend=mend,
+    )
+
+
+def dead_shares(case: Case) -> dict[int, float]:
+    if case.moment.train_rows < 4:  # too few rows to tell dead from merely off
+        return {1: 0.0}
+    names = enumerate(activation_names(case.moment), start=1)
+    return {k: dead_share(name, case.probe.a[k]) for k, name in names}
+
+
+def saturated_units(case: Case) -> Sighting | None:
+    shares = saturated_shares(case)
+    layers = [k for k, share in shares.items() if share >= SATURATED]
+    if not layers or case.unlearnt < STRUGGLING:
+        return None
+    k = max(layers, key=shares.__getitem__)
+    from_start = saturated_shares(case.origin)[k] >= SATURATED / 2
+    size = float(np.median(np.abs(case.probe.a[k])))
+    return Sighting(
+        evidence=f"{shares[k]:.0%} of the values of {case.layer_name(k)} lie where its activation "
+        f"is flat{others(layers)}; the median |a| is {figure(size)}.",
+        numbers={"saturated_share": shares[k], "median_pre_activation": size},
+        layers=layers,
+        cause=f"There g′ is almost 0, and blocks the gradient. {too_large(from_start)}",
+        mend=smaller_weights(case) if from_start else with_smaller_steps(case),
+    )
+
+
+def saturated_shares(case: Case) -> dict[int, float]:
+    names = activation_names(case.moment)
+    if case.spec.loss == "cross_entropy":  # f − y has no factor g′ to vanish
+        names.pop()
+    return {k: saturated_share(name, case.probe.a[k]) for k, name in enumerate(names, start=1)}
+
+
+def exploding_gradients(case: Case) -> Sighting | None:
+    if case.unlearnt < STRUGGLING or (growth := growth_to_first_layer(case)) < EXPLODING:
+        return None
+    from_start = growth_to_first_layer(case.origin) >= EXPLODING / 3
+    return Sighting(
+        **gradient_evidence(case, growth),
+        cause=f"Each layer multiplies the gradient by its weights. {too_large(from_start)}",
+        mend=smaller_weights(case) if from_start else with_smaller_steps(case),
+    )
+
+
+def vanishing_gradients(case: Case) -> Sighting | None:
+    adaptive = OPTIMIZERS[case.spec.training.optimizer].learning_rate is not None
+    limit = VANISHING_ADAPTIVE if adaptive else VANISHING
+    if case.unlearnt < STUCK or (growth := growth_to_first_layer(case)) > limit:
+        return None
+    changes = sound_start(case, {"sigmoid": "tanh", "softplus": "elu"}, least_units=4)
+    if growth_to_first_layer(case.origin) > 10 * limit:
+        cause = "Training has moved the weights to where they pass little back."
+        mend = with_smaller_steps(case, changes)
+    elif "sigmoid" in activation_names(case.moment)[:-1]:
+        cause = "Each sigmoid layer multiplies the gradient by its slope, which is at most ¼."
+        mend = Mend(label="Start again with tanh", changes=changes)
+    else:
+        cause = "Each layer multiplies the gradient by its weights and slopes, which are too small."
+        mend = Mend(label="Start again with layers that keep its size", changes=changes)
+    return Sighting(**gradient_evidence(case, growth), cause=cause, mend=mend)
+
+
+def growth_to_first_layer(case: Case) -> float:
+    """‖∇a(1)‖ / ‖∇a(L+1)‖: what the backward pass does to the error's size on its way."""
+    first, last = (np.linalg.norm(case.probe.grad_a[k].astype(float)) for k in (1, -1))
+    if not np.isfinite(first + last):
+        return np.inf
+    return float(first / last) if last else 1.0
+
+
+def gradient_evidence(case: Case, growth: float) -> dict[str, Any]:
+    crossed = max(1, case.moment.network.depth - 1)
+    factor = growth ** (1 / crossed)
+    evidence = f"The delta at layer 1 is {figure(growth)} times that at the output"
+    if growth == np.inf:
+        evidence = "The deltas overflow on their way to layer 1"
+    elif crossed > 1:
+        evidence += f": a factor of {figure(factor)} for each of {crossed} layers"
+    numbers = {"first_to_last": growth, "factor_per_layer": factor}
+    return {"evidence": f"{evidence}.", "numbers": numbers, "layers": [1]}
+
+
+def sound_start(
+    case: Case, swaps: dict[str, str] | None = None, least_units: int = 1
+) -> dict[str, Any]:
+    """The changes that draw weights of the size that suits the activations."""
+    hidden = [layer.model_dump() for layer in case.spec.hidden]
+    for layer in hidden:
+        layer["activation"] = (swaps or {}).get(layer["activation"], layer["activation"])
+        layer["units"] = max(layer["units"], least_units)
+    entries = [ACTIVATIONS[layer["activation"]] for layer in hidden]
+    halving = sum(it.rectifies or it.kink for it in entries) > len(entries) / 2
+    changes = {"init": "he" if halving else "xavier", "init_scale": 1.0, "parameters": None}
+    unchanged = hidden == [layer.model_dump() for layer in case.spec.hidden]
+    if unchanged and all(getattr(case.spec, name) == it for name, it in changes.items()):
+        return {"seed": (case.spec.seed + 1) % 2**32}
+    return changes if unchanged else changes | {"hidden": hidden}
+
+
+def smaller_weights(case: Case) -> Mend:
+    return Mend(label="Start again from smaller weights", changes=sound_start(case))
+
+
+def with_smaller_steps(case: Case, changes: dict[str, Any] | None = None) -> Mend:
+    """The steps that did the harm may be those of a rate that has since been changed."""
+    past = case.run.timeline.until(case.moment.step).checkpoints
+    highest = max(it.moment.spec.training.learning_rate for it in past)
+    training = {"learning_rate": min(rounded(highest / 10), case.spec.training.learning_rate)}
+    return Mend(
+        label="Start again with smaller steps", changes=(changes or {}) | {"training": training}
+    )
+
+
+def too_large(from_start: bool) -> str:
+    return "The weights started too large." if from_start else "Large steps blew the weights up."
+
+
+def others(layers: list[int]) -> str:
+    more = len(layers) - 1
+    return f" (likewise in {more} more layer{'s' * (more > 1)})" if more else ""

@@ -1,0 +1,182 @@
+"""The objective around the present parameters: along the next update, and over two of them."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.inspection.reading import Reading, finite, readings
+from backprop_playground.core.model import Model
+from backprop_playground.core.network.backward import backward
+from backprop_playground.core.network.forward import cost, forward, penalty
+from backprop_playground.core.network.network import split
+from backprop_playground.core.network.record import record_of
+from backprop_playground.core.training.health import probe_rows
+from backprop_playground.core.training.moment import Moment
+
+Over = Literal["batch", "train"]
+
+WORK = 1_200_000_000  # evaluations × rows × parameters
+OVERHEAD_ROWS = 8  # just reading the weights costs about as much as this many rows
+LAYER_PASSES = 3_000  # evaluations × layers: what bounds a deep, narrow network
+LINE_POINTS = 9, 41  # fewest and most
+SURFACE_SIDE = 5, 25
+
+
+class Parameter(Model):
+    layer: int = Field(description="From 1.")
+    unit: int = Field(description="From 0.")
+    input: int | None = Field(description="From 0; null is the bias.")
+
+
+class Line(Model):
+    step: int
+    rows: int = Field(description="How many rows the objective is taken over.")
+    multiples: list[float] = Field(description="Of the update: 0 is here, and 1 is after it.")
+    objectives: list[Reading]
+    slope: Reading = Field(description="The change for one update that the gradient predicts.")
+
+
+class Axis(Parameter):
+    value: float
+    gradient: Reading
+    values: list[float]
+
+
+class Surface(Model):
+    step: int
+    rows: int
+    objective: Reading
+    x: Axis
+    y: Axis
+    objectives: list[list[float | None]] = Field(description="A row for each value of y.")
+
+
+class Budget(NamedTuple):
+    evaluations: int
+    rows: int
+
+
+def budget(moment: Moment, over: Over, fewest: int, most: int) -> Budget:
+    """On a large network the evaluations grow fewer, and then the rows."""
+    rows = moment.batch_size if over == "batch" else len(probe_rows(moment))
+    affordable = WORK // len(moment.theta)
+    most = min(most, LAYER_PASSES // moment.network.depth)
+    evaluations = max(fewest, min(most, affordable // (min(rows, 32) + OVERHEAD_ROWS)))
+    return Budget(evaluations, min(rows, max(4, affordable // evaluations - OVERHEAD_ROWS)))
+
+
+class Landscape:
+    """Fixed rows and dropout masks, under a copy of the parameters that may be moved."""
+
+    def __init__(self, moment: Moment, over: Over, rows: int) -> None:
+        self.network = moment.network.with_theta(moment.theta.copy())
+        if over == "batch":
+            self.record = moment.question()[1].first(rows)
+        else:
+            train = moment.data.train
+            chosen = np.random.default_rng(0).permutation(probe_rows(moment))[:rows]
+            self.record = record_of(self.network, train.inputs[chosen], train.targets[chosen])
+        self.here = self.objective()
+        backward(self.network, self.record, moment.rule)
+
+    def objective(self) -> float:
+        forward(self.network, self.record)
+        return cost(self.network, self.record) + penalty(self.network)
+
+
+@np.errstate(all="ignore")
+def line(moment: Moment, over: Over = "batch", reach: float = 10) -> Line:
+    """From a little behind the present to `reach` times the optimiser's next update."""
+    evaluations, rows = budget(moment, over, *LINE_POINTS)
+    land = Landscape(moment, over, rows)
+    update = moment.updated(moment.trace().gradient)[0] - moment.theta
+    multiples = np.union1d(np.linspace(-reach / 4, reach, evaluations).round(9), [0, 1]).tolist()
+    objectives: list[float | None] = []
+    for multiple in multiples:
+        land.network.theta[...] = moment.theta + multiple * update if multiple else moment.theta
+        objectives.append(land.objective())
+    slope = land.record.gradient.astype(np.float64) @ update
+    return Line(
+        step=moment.step, rows=rows, multiples=multiples, objectives=objectives, slope=slope
+    )
+
+
+@np.errstate(all="ignore")
+def surface(
+    moment: Moment,
+    x: Parameter | None = None,
+    y: Parameter | None = None,
+    over: Over = "train",
+    span: float = 3,
+) -> Surface:
+    """Within `span` of the present values. A parameter left out is one with a steep gradient."""
+    given = [position(moment, it, field) for field, it in (("x", x), ("y", y)) if it]
+    if len(given) == 2 and given[0] == given[1]:
+        raise InputError("y", "is the same parameter as x; choose another")
+    evaluations, rows = budget(moment, over, SURFACE_SIDE[0] ** 2, SURFACE_SIDE[1] ** 2)
+    land = Landscape(moment, over, rows)
+    theta, gradient = land.network.theta, land.record.gradient
+    spare = (it for it in steepest(moment, gradient) if it not in given)
+    i, j = given[0] if x else next(spare), given[-1] if y else next(spare)
+
+    offsets = np.linspace(-span, span, (int(evaluations**0.5) - 1) | 1)  # odd: here is on the grid
+    across, up = (
+        Axis(
+            **dict(parameter_at(moment, index)),
+            value=theta[index],
+            gradient=gradient[index],
+            values=(float(theta[index]) + offsets).tolist(),
+        )
+        for index in (i, j)
+    )
+    objectives = np.empty((len(offsets), len(offsets)))
+    for row, column in np.ndindex(objectives.shape):
+        theta[i], theta[j] = across.values[column], up.values[row]
+        objectives[row, column] = land.objective()
+    return Surface(
+        step=moment.step,
+        rows=rows,
+        objective=finite(land.here),
+        x=across,
+        y=up,
+        objectives=readings(objectives),
+    )
+
+
+def steepest(moment: Moment, gradient: Array) -> list[int]:
+    """Positions in theta: the steepest weight of the first layer, then of the last."""
+    W, _ = split(np.nan_to_num(np.abs(gradient)), moment.network.sizes)
+    last_start = moment.network.weight_count - W[-1].size
+    first, last = int(W[1].argmax()), last_start + int(W[-1].argmax())
+    return [first, last] if first != last else [first, 0 if first else 1]
+
+
+def position(moment: Moment, parameter: Parameter, field: str) -> int:
+    network, (layer, unit, source) = moment.network, dict(parameter).values()
+    if not 1 <= layer <= network.depth:
+        raise InputError(field, f"there is no layer {layer}; choose from 1 to {network.depth}")
+    units, inputs = network.W[layer].shape
+    if not (0 <= unit < units and 0 <= (source or 0) < inputs):
+        raise InputError(
+            field, f"layer {layer} has units 0 to {units - 1}, and inputs 0 to {inputs - 1}"
+        )
+    W, b = positions(moment)
+    return int(b[layer][0, unit] if source is None else W[layer][unit, source])
+
+
+def parameter_at(moment: Moment, index: int) -> Parameter:
+    is_weight = index < moment.network.weight_count
+    blocks = positions(moment)[0 if is_weight else 1]
+    layer = next(k for k in range(1, len(blocks)) if index <= blocks[k][-1, -1])
+    row, column = divmod(index - int(blocks[layer][0, 0]), blocks[layer].shape[1])
+    if is_weight:
+        return Parameter(layer=layer, unit=row, input=column)
+    return Parameter(layer=layer, unit=column, input=None)
+
+
+def positions(moment: Moment) -> tuple[list[Array], list[Array]]:
+    """Where each weight and bias lies in theta. Even the largest network counts exactly."""
+    return split(np.arange(len(moment.theta), dtype=np.float32), moment.network.sizes)

@@ -1,0 +1,120 @@
+/** What is wrong with a live network, in plain words, with a button that mends it. */
+import { Feed } from "../layers/feed.js";
+import { api } from "../shared/api.js";
+import { el, fill, icon, setText } from "../shared/dom.js";
+import { attempt, toast } from "../shared/messages.js";
+import { isRestricted } from "../shared/place.js";
+
+/**
+ * @typedef {{label: string, at: number | null, changes: Record<string, any>}} Mend
+ * @typedef {{name: string, title: string, evidence: string, cause: string, mend: Mend}} Finding
+ * @typedef {{step: number, findings: Finding[]}} Findings
+ */
+
+const REST_MS = 700;
+/** @type {Record<string, string>} The group of controls that a teacher locks to fix a field. */
+const GROUPS = {
+  data: "data",
+  hidden: "network",
+  output: "network",
+  init: "weights",
+  seed: "weights",
+  learning_rate: "learning_rate",
+  l2: "penalty",
+  backward: "backward",
+};
+
+document.head.append(
+  el("link", { rel: "stylesheet", href: new URL("strip.css", import.meta.url) }),
+);
+
+/** @param {Mend} mend */
+function isLocked({ changes }) {
+  const fields = Object.keys({ ...changes, ...changes.training });
+  return ["findings", ...fields.map((name) => GROUPS[name])].some((it) => it && isRestricted(it));
+}
+
+/** @param {Mend} mend */
+function explanation(mend) {
+  if (isLocked(mend)) return "Locked by the link that you opened.";
+  const weights = mend.at === null ? "new weights" : `the weights of step ${mend.at}`;
+  return `Opens a new run with this change and ${weights}; the present run is kept.`;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {import("../shared/live/live.js").Live} live
+ */
+export function mountFindings(element, live) {
+  /** @type {Findings & {id: string}} */
+  let shown = { id: "", step: 0, findings: [] };
+  let chosen = "";
+  let isMending = false;
+  const current = () => shown.findings.find(({ name }) => name === chosen) ?? shown.findings[0];
+
+  // The parts stay in place while their words change, so that a click or the focus is never lost.
+  const title = el("b", { role: "status" });
+  const others = el("div", { class: "findings-others" });
+  const evidence = el("p", {});
+  const cause = el("p", { class: "muted" });
+  const error = el("p", { class: "error", role: "alert" });
+  const button = el("button", { type: "button", class: "primary", hidden: true, onclick: mend });
+  const signs = el("span", { class: "findings-sign" }, icon("check"), icon("warning"));
+  const strip = el(
+    "div",
+    { class: "findings" },
+    signs,
+    el("div", { class: "findings-names" }, title, others),
+    el("div", { class: "findings-words" }, evidence, cause, error),
+    button,
+  );
+  fill(element, strip);
+
+  function draw() {
+    const finding = current();
+    const calm = shown.step ? "Training looks healthy." : "The start looks sound.";
+    strip.dataset.finding = finding?.name ?? "";
+    setText(title, finding?.title ?? "No findings");
+    setText(evidence, finding?.evidence ?? "");
+    setText(cause, finding?.cause ?? `${calm} A fault would show here, with its cause and a mend.`);
+    button.hidden = !finding;
+    if (finding) {
+      setText(button, finding.mend.label);
+      button.title = explanation(finding.mend);
+      button.disabled = isLocked(finding.mend);
+    }
+    const rest = shown.findings.filter((other) => other !== finding);
+    if (others.textContent !== rest.map((other) => other.title).join("")) {
+      fill(others, rest.map(link));
+    }
+  }
+
+  /** @param {Finding} finding */
+  function link(finding) {
+    const onclick = () => {
+      chosen = finding.name;
+      draw();
+      button.focus();
+    };
+    const attributes = { type: "button", class: "small", title: "Show this finding too.", onclick };
+    return el("button", attributes, finding.title);
+  }
+
+  async function mend() {
+    if (isMending) return;
+    const path = `networks/${shown.id}/findings/${current().name}/mend`;
+    button.classList.toggle("busy", (isMending = true));
+    const summary = await attempt(() => api.post(path, undefined, { query: { at: shown.step } }));
+    button.classList.toggle("busy", (isMending = false));
+    if (!summary) return;
+    live.open(summary.id, { playing: live.playing });
+    toast("Mended in a new run. The original is kept under Compare.", "good");
+  }
+
+  /** @type {Feed<Findings>} */
+  const feed = new Feed(live, "findings", { restMs: REST_MS, error });
+  feed.show(element, (answer, { id }) => {
+    shown = { ...answer, id };
+    draw();
+  });
+}

@@ -1,0 +1,152 @@
+/** The views with a column per layer. Each is a row: its name and switch, then its picture. */
+import { ramp, segmented, swatch } from "../shared/controls.js";
+import { el, fill } from "../shared/dom.js";
+import { Chart } from "../shared/views/chart.js";
+import { Feed } from "./feed.js";
+import { heatmapFigure, weightAt } from "./figures/heatmaps.js";
+import { histogramFigure } from "./figures/histograms.js";
+import { trendFigure } from "./figures/trends.js";
+import { drawVitals } from "./vitals.js";
+
+/** @import {Live} from "../shared/live/live.js" */
+/** @import {Scene} from "../shared/live/types.js" */
+/** @import {Figure} from "../shared/views/chart.js" */
+/** @import {Sign, Tensor} from "./types.js" */
+/**
+ * @typedef {object} Row
+ * @property {string} path of the answer that it draws
+ * @property {(answer: any, view: {scene: Scene, width: number, scale: string}) => Figure} [figure]
+ * @property {(keyof SCALES)[]} [scales] the first is the default
+ * @property {() => Node[]} [legend]
+ */
+
+const SCALES = {
+  linear: "Show the values with their signs.",
+  log: "Show the sizes of the values other than zero, on a log scale.",
+  own: "Give each layer its own colour scale.",
+  shared: "Put all layers on one colour scale.",
+};
+/** @type {Record<string, number>} Slower than the default: these change little, or draw slowly. */
+const REST_MS = { history: 800, "layers/maps": 500 };
+
+/** @type {(tensor: Tensor, symbol: string, color: "forward" | "backward") => Row} */
+const histograms = (tensor, symbol, color) => ({
+  path: "layers",
+  scales: color === "forward" ? ["linear", "log"] : ["log", "linear"],
+  figure: (answer, { scale, width }) =>
+    histogramFigure(answer, { tensor, symbol, color, log: scale === "log", width }),
+});
+
+/** @type {(matrix: "weights" | "gradients") => Row} */
+const heatmaps = (matrix) => ({
+  path: "layers/maps",
+  scales: ["own", "shared"],
+  legend: () => [ramp("−", "+")],
+  figure: (answer, { scene, scale, width }) =>
+    heatmapFigure(answer, scene, { matrix, shared: scale === "shared", width }),
+});
+
+/** @type {(title: string, ...series: [Sign, string][]) => Row} */
+const trends = (title, ...series) => ({
+  path: "history",
+  legend: () => (series.length > 1 ? series.map(([it, hue]) => swatch(`var(--${hue})`, it)) : []),
+  figure: (answer, { width }) =>
+    trendFigure(answer, { series, title, log: series.length === 1, width }),
+});
+
+/** @type {Record<string, [title: string, about: string, row: Row]>} */
+export const ROWS = {
+  vitals: ["Vital signs", "Each layer now. Sizes have bars on a log scale.", { path: "layers" }],
+  pre_activations: [
+    "Pre-activations",
+    "What each layer adds up.",
+    histograms("pre_activations", "a", "forward"),
+  ],
+  activations: ["Activations", "What it passes on.", histograms("activations", "h", "forward")],
+  deltas: ["Deltas", "The error that reaches it.", histograms("deltas", "∇a", "backward")],
+  weight_gradients: [
+    "Weight gradients",
+    "What the next mini-batch asks of its weights.",
+    histograms("weight_gradients", "∇W", "backward"),
+  ],
+  gradient_norms: [
+    "Gradient norm",
+    "Over time. A staircase means that it vanishes or explodes.",
+    trends("‖∇W‖", ["gradient_norms", "backward"]),
+  ],
+  update_ratios: [
+    "Update to weight",
+    "Over time. About 10⁻³ is usual; near 1, each step rewrites the layer.",
+    trends("‖ΔW‖ / ‖W‖", ["update_ratios", "accent"]),
+  ],
+  dead_and_saturated: [
+    "Dead and saturated",
+    "Over time. Such units pass no gradient back.",
+    trends("share", ["dead", "bad"], ["saturated", "class-4"]),
+  ],
+  weight_maps: ["Weights", "A row for each unit.", heatmaps("weights")],
+  gradient_maps: [
+    "Their gradient",
+    "A blank row is a unit that learns nothing.",
+    heatmaps("gradients"),
+  ],
+};
+
+/** @type {WeakMap<Live, Record<string, Feed<any>>>} Rows that draw the same answer share it. */
+const feeds = new WeakMap();
+
+/**
+ * @param {Live} live
+ * @param {string} path
+ */
+function feedOf(live, path) {
+  const known = feeds.get(live) ?? {};
+  feeds.set(live, known);
+  return (known[path] ??= new Feed(live, path, { restMs: REST_MS[path] }));
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Live} live
+ * @param {string} name one of ROWS
+ * @param {(weight: import("./types.js").Parameter) => void} [onPick] for a click on a heat map
+ */
+export function mountRow(element, live, name, onPick) {
+  const [title, about, { path, figure, scales, legend }] = ROWS[name];
+  const picture = figure ? el("div") : el("table", { class: "vitals", "aria-label": title });
+  const chart = figure && new Chart(picture, `${title}, by layer. ${about}`);
+  let scale = scales?.[0] ?? "";
+  /** @type {{answer: any, scene: Scene} | undefined} */
+  let shown;
+
+  function draw() {
+    if (!shown) return;
+    const { answer, scene } = shown;
+    element.style.setProperty("--depth", `${scene.sizes.length - 1}`);
+    if (picture instanceof HTMLTableElement) drawVitals(picture, answer);
+    else if (figure)
+      chart?.draw(() => figure(answer, { scene, scale, width: picture.clientWidth }));
+  }
+  feedOf(live, path).show(element, (answer, { scene }) => {
+    shown = { answer, scene };
+    draw();
+  });
+  if (onPick && path === "layers/maps") {
+    chart?.on("plotly_click", ({ points }) => onPick(weightAt(shown?.answer, points[0])));
+  }
+
+  const choices = scales?.map((value) => ({ value, label: value, title: SCALES[value] }));
+  const toggle =
+    choices &&
+    segmented(`${title}: scale`, choices, scale, (value) => {
+      scale = value;
+      draw();
+    });
+  const key = el("div", { class: "legend" }, legend?.());
+  element.classList.add("layer-row");
+  fill(
+    element,
+    el("header", {}, el("h3", {}, title), el("p", { class: "hint" }, about), toggle, key),
+    el("div", { class: "scrolls", tabindex: 0, role: "group", "aria-label": title }, picture),
+  );
+}
