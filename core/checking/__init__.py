@@ -1,0 +1,1 @@
+"""Checks on gradients: against finite differences, and against the catalogue of mistakes."""

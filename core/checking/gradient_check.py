@@ -1,0 +1,205 @@
+"""The gradient check: a backward pass against finite differences of the forward pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.differences import (
+    Probe,
+    difference,
+    first_epsilon,
+    probe,
+    probe_once,
+)
+from backprop_playground.core.checking.objective import (
+    ROUNDING,
+    Objective,
+    Tensor,
+    tensors_from_loss,
+)
+from backprop_playground.core.network.backward import EXACT, Rule
+from backprop_playground.core.network.network import Network
+from backprop_playground.core.network.record import Record
+
+Part = Literal["cost", "penalty"]
+
+# Work is estimated, never timed, so that the same question always gets the same answer.
+BUDGET = 0.6e9  # in rough nanoseconds
+FEWEST_ENTRIES = 4  # of each tensor
+DIRECTIONS = 2  # through each tensor that is not checked in full
+
+
+class Plan(NamedTuple):
+    rows: int
+    entries: int  # at most, of each tensor
+
+
+@dataclass(frozen=True)
+class TensorCheck:
+    tensor: Tensor
+    part: Part
+    shape: tuple[int, ...]
+    entries: dict[int, Probe]  # by position in the flattened tensor
+    directions: list[Probe]
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [*self.entries.values(), *self.directions]
+
+    @property
+    def passed(self) -> bool:
+        return all(it.status != "wrong" for it in self.probes)
+
+    @property
+    def max_relative_error(self) -> float:
+        judged = (it.relative_error for it in self.probes if it.status in ("ok", "wrong"))
+        return max(judged, default=0.0)
+
+
+@dataclass(frozen=True)
+class GradientCheck:
+    tensors: list[TensorCheck]  # counting back from the loss
+    rows: int
+    batch_rows: int
+
+    @property
+    def passed(self) -> bool:
+        return all(it.passed for it in self.tensors)
+
+    @property
+    def max_relative_error(self) -> float:
+        return max(it.max_relative_error for it in self.tensors)
+
+    @property
+    def sampled(self) -> bool:
+        return any(it.directions for it in self.tensors)
+
+    @property
+    def first_wrong(self) -> TensorCheck | None:
+        return next((it for it in self.tensors if not it.passed), None)
+
+    def count(self, status: str) -> int:
+        return sum(probe.status == status for it in self.tensors for probe in it.probes)
+
+
+@np.errstate(all="ignore")
+def check_network(
+    network: Network,
+    batch: Record,
+    rule: Rule = EXACT,
+    *,
+    biases: bool = True,
+    epsilon: float | None = None,
+) -> GradientCheck:
+    """Check `rule` on this batch. Without `epsilon`, each probe finds one that suits it."""
+    plan = plan_for(network, len(batch.y))
+    objective = Objective(network, batch, plan.rows)
+    of_cost, of_penalty = (network.with_theta(it) for it in objective.gradients(rule))
+    random = np.random.default_rng(0)
+
+    def check(tensor: Tensor, part: Part) -> TensorCheck:
+        cost_gradient = tensor.parameters(of_cost)
+        gradient = (cost_gradient if part == "cost" else tensor.parameters(of_penalty)).ravel()
+        largest = float(np.abs(gradient).max())
+        curve_of = objective.cost_curve if part == "cost" else objective.penalty_curve
+        # The penalty's share is found by subtracting the cost's, which leaves some rounding.
+        blur = 0 if part == "cost" else ROUNDING * float(np.abs(cost_gradient).max())
+
+        def along(where: int | slice, direction: Array | float, size: float) -> Probe:
+            curve = curve_of(tensor, where, direction)
+            analytic = float(np.sum(gradient[where] * direction))
+            start = epsilon or first_epsilon(curve.noise, size)
+            curve = curve._replace(noise=curve.noise + blur * start)
+            return (probe_once if epsilon else probe)(curve, analytic, start)
+
+        entries = {i: along(i, 1.0, largest) for i in positions(gradient, plan.entries, random)}
+        typical = float(np.sqrt(np.mean(np.square(gradient))))
+        count = DIRECTIONS if len(entries) < len(gradient) else 0
+        directions = [along(slice(None), it, typical) for it in draw(len(gradient), count, random)]
+        return TensorCheck(tensor, part, cost_gradient.shape, entries, directions)
+
+    parts: list[Part] = ["cost", "penalty"] if network.l1 or network.l2 else ["cost"]
+    tensors = tensors_from_loss(network.depth, biases)
+    return GradientCheck(
+        [check(it, part) for it in tensors for part in parts], plan.rows, len(batch.y)
+    )
+
+
+def positions(gradient: Array, most: int, random: np.random.Generator) -> list[int]:
+    """All of them; or the largest few, where a small error shows best, and others at random."""
+    if len(gradient) <= most:
+        return list(range(len(gradient)))
+    priority = random.random(len(gradient))
+    few = max(1, most // 4)
+    priority[np.argpartition(np.abs(gradient), -few)[-few:]] = 2
+    return sorted(np.argpartition(priority, -most)[-most:].tolist())
+
+
+def draw(size: int, count: int, random: np.random.Generator) -> Iterator[Array]:
+    """Random directions of length 1 that give every entry the same weight."""
+    for _ in range(count):
+        yield (2.0 * random.integers(2, size=size, dtype=np.int8) - 1) / np.sqrt(size)
+
+
+def plan_for(network: Network, rows: int) -> Plan:
+    """Give up entries first, and rows of the batch only when that is not enough."""
+
+    def work(plan: Plan) -> float:
+        total = above = 0.0
+        for weights in reversed(network.W[1:]):
+            above += 12e3 + weights.size * (0.5 + 0.05 * plan.rows) + 6 * plan.rows * len(weights)
+            for size in (weights.size, len(weights)):
+                probes = size if size <= plan.entries else plan.entries + DIRECTIONS
+                total += 2 * probes * (above + 20e3)
+        return total
+
+    plan = Plan(rows, max(weights.size for weights in network.W))
+    while plan.entries > FEWEST_ENTRIES and work(plan) > BUDGET:
+        plan = Plan(rows, max(FEWEST_ENTRIES, plan.entries * 3 // 4))
+    while plan.rows > 2 and work(plan) > 2 * BUDGET:
+        plan = Plan(max(2, plan.rows // 2), plan.entries)
+    return plan if work(plan) <= 2 * BUDGET else Plan(plan.rows, 1)
+
+
+class ErrorAtEpsilon(NamedTuple):
+    epsilon: float
+    centred: float
+    one_sided: float
+    kink: bool
+
+
+@np.errstate(all="ignore")
+def error_curve(
+    network: Network, batch: Record, rule: Rule, tensor: Tensor, position: int
+) -> list[ErrorAtEpsilon]:
+    """One entry's relative error against ε, with no floor: the V of truncation and rounding."""
+    objective = Objective(network, batch, plan_for(network, len(batch.y)).rows)
+    of_cost = network.with_theta(objective.gradients(rule)[0])
+    analytic = float(tensor.parameters(of_cost).flat[position])
+    curve = objective.cost_curve(tensor, position, 1.0)
+
+    def error(numeric: float) -> float:
+        return abs(numeric - analytic) / (max(abs(numeric), abs(analytic)) or 1)
+
+    found = (difference(curve, float(epsilon)) for epsilon in np.logspace(-13, 0, 27))
+    return [
+        ErrorAtEpsilon(it.epsilon, error(it.centred), error(it.centred + it.bend), it.crossed)
+        for it in found
+        if np.isfinite(it.centred + it.bend)
+    ]
+
+
+@np.errstate(all="ignore")
+def probe_parameter(
+    network: Network, batch: Record, tensor: Tensor, position: int, rule: Rule = EXACT
+) -> Probe:
+    """One entry of the whole objective's gradient, on the whole batch."""
+    objective = Objective(network, batch)
+    analytic = tensor.parameters(network.with_theta(np.add(*objective.gradients(rule))))
+    parts = [it(tensor, position, 1.0) for it in (objective.cost_curve, objective.penalty_curve)]
+    curve = parts[0].plus(parts[1])
+    slope = float(analytic.flat[position])
+    return probe(curve, slope, first_epsilon(curve.noise, abs(slope)))
