@@ -77,7 +77,7 @@ def live_class(url: str, token: str) -> None:
     rates = [student.frames / SECONDS for student in students]
     waits = 1000 * np.concatenate([student.waits for student in students])
     print_table(
-        f"{STUDENTS} visitors playing for {SECONDS} s, while one more trains 784-256-128-10 flat out",
+        f"{STUDENTS} visitors play for {SECONDS} s while one more trains 784-256-128-10 flat out",
         ["measure", "result", "target"],
         [
             ["new frames/s, slowest visitor", f"{min(rates):.1f}", "10 or more"],

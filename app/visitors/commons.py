@@ -15,10 +15,13 @@ TIDY_EVERY_SECONDS = 30
 
 
 class Commons:
-    def __init__(self, settings: Settings, database: Database, scheduler: Scheduler) -> None:
+    def __init__(self, settings: Settings, database: Database) -> None:
         self.settings = settings
         self.database = database
-        self.scheduler = scheduler
+        self.scheduler = Scheduler(_cores())
+        # Live frames mostly hold the interpreter, so they gain nothing from a second thread.
+        # In a queue of their own, a class's pictures never stand in front of a control.
+        self.easel = Scheduler(1)
         self.memory = Memory(settings.quotas.memory_bytes)
         self.visitors: dict[str, Visitor] = {}
 
@@ -27,7 +30,7 @@ class Commons:
             quotas = self.settings.quotas
             account = Account(self.database, id, quotas.disk_bytes)
             share = Share(self.scheduler, quotas.waiting_jobs)
-            self.visitors[id] = Visitor(account, self.memory, share, quotas)
+            self.visitors[id] = Visitor(account, self.memory, share, Share(self.easel), quotas)
         return self.visitors[id]
 
     async def keep_tidy(self) -> None:
@@ -36,18 +39,21 @@ class Commons:
             self.memory.release_idle()
 
 
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 @asynccontextmanager
 async def open_commons(settings: Settings) -> AsyncIterator[Commons]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with (
-        closing(Database(settings.data_dir)) as database,
-        closing(Scheduler(cores or 1)) as scheduler,
-    ):
-        commons = Commons(settings, database, scheduler)
+    with closing(Database(settings.data_dir)) as database:
+        commons = Commons(settings, database)
         tidying = asyncio.create_task(commons.keep_tidy())
-        try:
-            yield commons
-        finally:
-            tidying.cancel()
-            for visitor in list(commons.visitors.values()):
-                await visitor.networks.close()
+        with closing(commons.scheduler), closing(commons.easel):
+            try:
+                yield commons
+            finally:
+                tidying.cancel()
+                for visitor in list(commons.visitors.values()):
+                    await visitor.networks.close()

@@ -13,11 +13,14 @@ from backprop_playground.core.training.run import Run, Stopped
 
 
 class Visitor:
-    def __init__(self, account: Account, memory: Memory, share: Share, quotas: Quotas) -> None:
+    def __init__(
+        self, account: Account, memory: Memory, share: Share, easel: Share, quotas: Quotas
+    ) -> None:
         self.id = account.owner
         self.account = account
         self.quotas = quotas
         self.compute = share.compute
+        self.draw = easel.compute  # for live frames
         self.files = Files(account)
         self.tables = Tables(account, memory)
         self.networks = Networks(RunStore(account, self.tables), memory, share, quotas)
