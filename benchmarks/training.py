@@ -152,7 +152,9 @@ def mistake_table() -> None:
     plain = [race(workload, ["numpy"], rounds=3)[1] for workload in workloads]
     rows = [["plain NumPy, no mistake", *map(figure, plain)]]
     for name in MISTAKES:
-        times = [race(replace(workload, backward=name), [], rounds=1)[0] for workload in workloads]
+        # Without a penalty, the mistakes in its gradient would never run.
+        planted = [replace(workload, backward=name, l2=1e-4) for workload in workloads]
+        times = [race(workload, [], rounds=1)[0] for workload in planted]
         pairs = zip(times, plain, strict=True)
         rows.append([name, *(f"{figure(ours)} ({numpy / ours:.2f}×)" for ours, numpy in pairs)])
     print_table("A planted mistake beside plain NumPy, µs per step", ["", *WITH_MISTAKES], rows)

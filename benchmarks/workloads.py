@@ -22,6 +22,7 @@ class Workload:
     precision: str = "float32"
     dropout: float = 0.0
     backward: str = "exact"
+    l2: float = 0.0  # no peer has a penalty
     learning_rate: float = 0.001
 
     def __str__(self) -> str:
@@ -70,6 +71,7 @@ class Workload:
                     "reduction": "mean",
                     "shuffle": True,
                     "backward": self.backward,
+                    "l2": self.l2,
                 },
             }
         )
