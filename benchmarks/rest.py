@@ -10,6 +10,7 @@ from functools import partial
 from statistics import median
 from typing import Any
 
+import httpx2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -19,7 +20,7 @@ from benchmarks.report import print_table
 from benchmarks.workloads import WORKLOADS
 
 Job = Callable[[], object]
-LONG_STEPS = {"tiny": 300_000, "digits": 40_000, "large": 800}
+LONG_STEPS = {"tiny": 300_000, "digits": 40_000, "large": 2_000}
 
 
 def seconds(job: Job) -> float:
@@ -29,26 +30,37 @@ def seconds(job: Job) -> float:
 
 
 def quick_requests(call: Caller) -> None:
-    path = call.create({})
+    """With the thinnest client there is, and with the kind that scripts use."""
+    with httpx2.Client(base_url=f"{call.url}/api", trust_env=False) as usual:
+
+        def by_httpx(method: str, path: str, body: bytes | None) -> None:
+            usual.request(method, path, content=body).raise_for_status()
+
+        rows = [
+            [client, name, f"{it * 1e6:.0f}", f"{it / times['health']:.2f}"]
+            for client, send in (("http.client", call.send), ("httpx2", by_httpx))
+            for times in [_quick_times(send, call.create({}))]
+            for name, it in times.items()
+        ]
+    print_table(
+        "The default network over HTTP (median of 1,000; target: 3× health or less)",
+        ["client", "request", "µs", "× health"],
+        rows,
+    )
+
+
+def _quick_times(send: Callable[[str, str, bytes | None], object], path: str) -> dict[str, float]:
     jobs = {
-        "health": partial(call.send, "GET", "/health"),
-        "one step": partial(call.send, "POST", f"{path}/step", b'{"steps": 1}'),
-        "activations": partial(call.send, "GET", f"{path}/activations"),
-        "gradients": partial(call.send, "GET", f"{path}/gradients"),
+        "health": partial(send, "GET", "/health", None),
+        "one step": partial(send, "POST", f"{path}/step", b'{"steps": 1}'),
+        "activations": partial(send, "GET", f"{path}/activations", None),
+        "gradients": partial(send, "GET", f"{path}/gradients", None),
     }
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(20):  # In turns, so that a noisy moment falls on all alike.
         for name, job in jobs.items():
             times[name] += [seconds(job) for _ in range(50)]
-    health = median(times["health"])
-    print_table(
-        "The default network over HTTP (median of 1,000; target: 3× health or less)",
-        ["request", "µs", "× health"],
-        [
-            [name, f"{median(it) * 1e6:.0f}", f"{median(it) / health:.2f}"]
-            for name, it in times.items()
-        ],
-    )
+    return {name: median(it) for name, it in times.items()}
 
 
 def long_steps(call: Caller) -> None:
@@ -57,16 +69,17 @@ def long_steps(call: Caller) -> None:
     for name, steps in LONG_STEPS.items():
         spec, body = WORKLOADS[name].spec(), json.dumps({"steps": steps}).encode()
         alone, served = [], []
-        for _ in range(3):
+        for _ in range(2):
             with threadpool_limits(1):
                 alone.append(seconds(partial(Run(spec).advance, steps)))
+            call.close()  # The server drops a connection that has been idle.
             path = call.create(spec.model_dump())
             served.append(seconds(partial(call.send, "POST", f"{path}/step", body)))
             call("DELETE", path)
         core, rest = min(alone), min(served)
         rows.append([name, f"{steps:,}", f"{core:.3f}", f"{rest:.3f}", f"{rest / core - 1:+.0%}"])
     print_table(
-        "A long step, saved before it is answered (best of 3; target: +10% or less)",
+        "A long step, saved before it is answered (best of 2; target: +10% or less)",
         ["network", "steps", "core alone, s", "REST, s", "extra"],
         rows,
     )
@@ -138,7 +151,6 @@ def main() -> None:
     ):
         call.wait_until_compiled()
         for measure in (quick_requests, long_steps, growth):
-            call.close()  # The server drops a connection that has been idle.
             measure(call)
 
 

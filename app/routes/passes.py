@@ -40,7 +40,7 @@ class Activations(Pass):
 class LayerGradients(Answer):
     layer: int
     weights: Matrix
-    biases: list[float]
+    biases: list[float] = Field(description="Zeros if the network has none.")
     pre_activation: Matrix
     activation: Matrix
 
@@ -113,6 +113,7 @@ def _activations(view: View) -> Activations:
 def _gradients(view: View) -> Gradients:
     moment, layers = view.moment, view.layers(with_weights=True)
     record = moment.trace(view.sample)
+    grad_b = record.grad_b if moment.spec.bias else moment.network.b  # Without any, all zeros.
     batch_cost = float(record.losses.mean() if moment.network.mean else record.losses.sum())
     batch_penalty = penalty(moment.network) if view.sample is None else 0.0
     return Gradients(
@@ -126,7 +127,7 @@ def _gradients(view: View) -> Gradients:
             LayerGradients(
                 layer=k,
                 weights=listed(record.grad_W[k], f"∇W({k})"),
-                biases=listed(record.grad_b[k][0], f"∇b({k})"),
+                biases=listed(grad_b[k][0], f"∇b({k})"),
                 pre_activation=view.of(record.grad_a[k], f"∇a({k})"),
                 activation=view.of(record.grad_h[k], f"∇h({k})"),
             )

@@ -52,7 +52,7 @@ class Memory:
             self._sizes[thing] = size
             self._touch(key, thing)
             held = sum(self._sizes[use.thing] for use in self._recent.values())
-            while len(self._recent) > RECENT_COUNT or (held > RECENT_BYTES and self._recent):
+            while len(self._recent) > (1 if held > RECENT_BYTES else RECENT_COUNT):
                 held -= self._sizes[self._recent.popitem(last=False)[1].thing]
             return thing
 

@@ -79,3 +79,9 @@ def test_the_examples_in_the_docs_work(client):
                 assert response.is_success, (path, response.text)
                 tried += 1
     assert tried >= 10
+
+
+def test_every_get_on_a_network_can_look_at_its_past():
+    for path, methods in SCHEMA.raw_schema["paths"].items():
+        if path.startswith("/api/networks/{id}") and "get" in methods:
+            assert "at" in [it["name"] for it in methods["get"]["parameters"]], path

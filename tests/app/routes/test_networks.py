@@ -82,9 +82,11 @@ def test_a_step_says_why_it_stopped(client):
     assert ok(client.get(path, params={"at": 0}))["divergence"] is None
 
 
-def test_a_step_changes_each_parameter_by_the_gradient_shown(client):
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_step_changes_each_parameter_by_the_gradient_shown(client, bias):
     training = {"learning_rate": 0.25, "l2": 0.1, "l1": 0.01}
-    path = create(client, {"hidden": [{"units": 5, "dropout": 0.3}], "training": training})
+    hidden = [{"units": 5, "dropout": 0.3}]
+    path = create(client, {"hidden": hidden, "bias": bias, "training": training})
     client.post(f"{path}/step", json={"steps": 31})
     before = state(client, path)
     client.post(f"{path}/step", json={"steps": 1})
