@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import secrets
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from starlette.requests import HTTPConnection
@@ -13,18 +14,7 @@ from backprop_playground.app.errors import Refusal
 
 COOKIE = "backprop_visitor"
 COOKIE_SECONDS = 365 * 24 * 3600
-JOIN_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark"><link rel="icon" href="data:,">
-<title>Join · Backprop Playground</title>
-<main style="font: 1.1rem/1.6 system-ui; max-width: 30rem; margin: 20vh auto; padding: 1rem">
-<h1>Backprop Playground</h1>
-<p>This playground is shared by a class. Open the join link that your teacher gave you,
-or type the token from its end.</p>
-<form onsubmit="const url = new URL(location); url.searchParams.set('token', token.value.trim());
-  location = url; return false">
-<label>Token <input name="token" required autofocus autocapitalize="none" style="font: inherit">
-</label> <button style="font: inherit">Join</button></form></main></html>"""
+JOIN_PAGE = Path(__file__).parents[2] / "templates" / "join.html"
 
 
 def admit(app: ASGIApp, connection: HTTPConnection, token: str, https: bool) -> ASGIApp:
@@ -47,7 +37,7 @@ def admit(app: ASGIApp, connection: HTTPConnection, token: str, https: bool) -> 
     is_page = scope.get("method") == "GET" and not path.startswith(("/api/", "/openapi.json"))
     if not joining and not _same(given, key):
         if is_page:
-            return HTMLResponse(JOIN_PAGE, 401)
+            return HTMLResponse(JOIN_PAGE.read_bytes(), 401)
         raise Refusal(
             401, "token", "this server is shared; open its join link, or send your key as a Bearer"
         )

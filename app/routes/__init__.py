@@ -5,6 +5,10 @@ from pkgutil import iter_modules
 
 from fastapi import APIRouter
 
+# The most used come first, both in /docs and when a path is matched.
+FIRST = ("health", "networks", "passes", "parameters")
+
 
 def routers() -> list[APIRouter]:
-    return [import_module(f"{__name__}.{module.name}").router for module in iter_modules(__path__)]
+    names = dict.fromkeys([*FIRST, *(module.name for module in iter_modules(__path__))])
+    return [import_module(f"{__name__}.{name}").router for name in names]
