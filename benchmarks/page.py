@@ -30,15 +30,16 @@ LARGE = {"data": {"name": "digits"}, "hidden": [{"units": 1024, "activation": "r
 
 # The counter is written in the animation frame that paints the diagram and the boundary.
 WATCH = """async (seconds) => {
-  const read = (name) => Number(document.querySelector(`[data-count=${name}]`).textContent.replaceAll(",", ""));
+  const counter = document.querySelector("[data-count=epoch]");
+  const epoch = () => Number(counter.textContent.replaceAll(",", ""));
   let pictures = 0;
   const watcher = new MutationObserver(() => pictures++);
   watcher.observe(document.querySelector("[data-count=step]"), { childList: true });
-  const [start, first] = [performance.now(), read("epoch")];
+  const [start, first] = [performance.now(), epoch()];
   await new Promise((done) => setTimeout(done, 1000 * seconds));
   watcher.disconnect();
   const elapsed = (performance.now() - start) / 1000;
-  return [(read("epoch") - first) / elapsed, pictures / elapsed];
+  return [(epoch() - first) / elapsed, pictures / elapsed];
 }"""
 REACT = """([control, effect]) => new Promise((done) => {
   const start = performance.now();

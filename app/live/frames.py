@@ -15,10 +15,10 @@ from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.history import History
 from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.scores import spread
 
 # While a network plays, numbers and charts come this often: faster could not be read.
 READING_SECONDS = 0.1
+READING_SHARE = 0.2  # of the time, at most: on a large network they come less often
 MOST_CHART_POINTS = 250
 BULK: Any = {"parameters": True, "data": {"inputs", "targets", "test_inputs", "test_targets"}}
 
@@ -48,9 +48,11 @@ class Frames:
             frame["scene"] = self._stage.scene()
         passes = Passes(moment, self._stage, playing)
         frame |= _pictures(passes, view)
-        if not playing or time.monotonic() >= self._readings_due:
+        began = time.monotonic()
+        if not playing or began >= self._readings_due:
             frame |= _readings(passes, view, run.history)
-            self._readings_due = time.monotonic() + READING_SECONDS
+            took = time.monotonic() - began
+            self._readings_due = began + max(READING_SECONDS, took / READING_SHARE)
         return encode(frame)
 
 
@@ -79,9 +81,9 @@ def _curves(history: History, moment: Moment) -> dict[str, Any]:
     points = history.points
     losses = np.array([(point.train_loss, point.test_loss) for point in points], np.float64)
     # Of each run of points, the one with the highest loss is kept, so that spikes survive.
-    starts = spread(len(points), MOST_CHART_POINTS)
-    stretches = zip(starts, np.split(losses[:, 0], starts[1:]), strict=True)
-    kept = sorted({0, len(points) - 1, *(int(start + it.argmax()) for start, it in stretches)})
+    stretches = np.arange(len(points)) * MOST_CHART_POINTS // len(points)
+    highest = np.lexsort((-losses[:, 0], stretches))[np.diff(stretches, prepend=-1) > 0]
+    kept = sorted({0, len(points) - 1, *highest.tolist()})
     return {
         "epochs": np.array([points[i].step for i in kept]) / moment.steps_per_epoch,
         "train_loss": losses[kept, 0],

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from typing import Any
 
+import anyio
 from fastapi import WebSocket, WebSocketDisconnect
 
 from backprop_playground.app.errors import Refusal, not_found
@@ -39,15 +39,16 @@ class Session:
 
     async def run(self) -> None:
         """Until the page leaves. Nothing trains after that."""
-        tasks = [asyncio.create_task(job()) for job in (self._listen, self._show, self._race)]
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            with suppress(WebSocketDisconnect):
-                done.pop().result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._show)
+                tasks.start_soon(self._race)
+                await self._listen()
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as group:
+            # Unwrapped, a refusal reaches the page as the reason why its socket closed.
+            if not isinstance(group.exceptions[0], WebSocketDisconnect):
+                raise group.exceptions[0] from None
 
     async def _listen(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -85,9 +86,8 @@ class Session:
 
     async def _wait(self) -> None:
         eager = self._wishes.playing and self._asked
-        with suppress(TimeoutError):
-            async with asyncio.timeout(PLAYING_POLL_SECONDS if eager else PAUSED_POLL_SECONDS):
-                await self._news.wait()
+        with anyio.move_on_after(PLAYING_POLL_SECONDS if eager else PAUSED_POLL_SECONDS):
+            await self._news.wait()
         self._news.clear()
 
     async def _keep_pace(self) -> None:

@@ -32,7 +32,7 @@ export class Experiment {
   rebuild(change, errors) {
     const { live } = this;
     return this.#enqueue(async () => {
-      const { spec } = await api.get(`networks/${live.id}`, { at: live.at });
+      const spec = await live.fullSpec();
       await live.create(change(spec) ?? spec, { playing: live.playing });
     }, errors);
   }

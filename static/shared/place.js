@@ -86,7 +86,10 @@ export const CONTROL_GROUPS = {
 const listed = (how, group) => (place.get(how) ?? "").split(",").includes(group);
 
 /** @param {string} group */
-export const isRestricted = (group) => listed("lock", group) || listed("hide", group);
+export const isHidden = (group) => listed("hide", group);
+
+/** @param {string} group */
+export const isRestricted = (group) => listed("lock", group) || isHidden(group);
 
 /**
  * Hides an element, or disables the controls in it, if the link says so for its group.
@@ -95,7 +98,7 @@ export const isRestricted = (group) => listed("lock", group) || listed("hide", g
  * @param {T} element
  */
 export function restrict(group, element) {
-  if (listed("hide", group)) element.hidden = true;
+  if (isHidden(group)) element.hidden = true;
   if (listed("lock", group)) {
     element.title = "Locked by the link that you opened.";
     for (const control of [element, ...element.querySelectorAll("*")]) {

@@ -2,7 +2,7 @@
 import { field, iconButton, select } from "../../shared/controls.js";
 import { el, fill, find, showBeside } from "../../shared/dom.js";
 import { plural } from "../../shared/format.js";
-import { restrict } from "../../shared/place.js";
+import { isRestricted, restrict } from "../../shared/place.js";
 import { choicesOf } from "../settings/fields.js";
 
 /** Narrower columns have no room for + and −; their name still opens all settings. */
@@ -62,8 +62,8 @@ export class Architecture {
       el("b", {}, roomy ? `Layer ${k}` : k),
       roomy ? layer.activation : `×${layer.units}`,
     );
-    head.append(restrict("network", name));
-    name.hidden = false;
+    name.disabled = isRestricted("network");
+    head.append(name);
     if (!roomy) return head;
     const units = stepper(`units-${k}`, `a unit of layer ${k}`, layer.units, (change) =>
       this.#reshape((hidden) => (hidden[k - 1].units = Math.max(1, hidden[k - 1].units + change))),

@@ -28,7 +28,8 @@ export function mountNetwork(experiment) {
   const diagram = new Diagram(find("#diagram"), {
     headHeight: 68,
     head: (layer, room) => architecture.head(layer, room),
-    describe: (target) => describe(/** @type {Frame} */ (live.frame), target),
+    describe: (target) =>
+      editor.target ? "" : describe(/** @type {Frame} */ (live.frame), target),
     onHover: (target) => live.setView({ focus: editor.target ?? target }),
     onSelect: (target, anchor) => isRestricted("weights") || editor.open(target, anchor),
   });

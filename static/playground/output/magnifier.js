@@ -14,7 +14,7 @@ import { paintField } from "../../shared/views/plane.js";
 export function magnify(figure, frame) {
   const { focus, scene, diagram } = frame;
   const { shades, scale = 0 } = focus?.field ?? {};
-  figure.hidden = !shades;
+  figure.toggleAttribute("hidden", !shades);
   if (!focus || !shades) return;
 
   const canvas = /** @type {HTMLCanvasElement} */ (find("canvas", figure));

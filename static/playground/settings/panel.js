@@ -1,6 +1,6 @@
 /** The side panel: reading each setting from the spec, and putting a change into effect. */
 import { el, fill, find } from "../../shared/dom.js";
-import { isRestricted, place, restrict } from "../../shared/place.js";
+import { isHidden, isRestricted, place, restrict } from "../../shared/place.js";
 import { mountDatasets } from "./datasets.js";
 import { mountFeatures } from "./features.js";
 import { controlFor } from "./fields.js";
@@ -30,9 +30,6 @@ export function mountSettings(experiment) {
     fill(planted, `${experiment.entry("backward", training.backward)?.about ?? ""} `, twin);
   });
 }
-
-/** @param {string} group */
-const isHidden = (group) => restrict(group, el("div")).hidden;
 
 /**
  * @param {Experiment} experiment

@@ -116,7 +116,8 @@ export class Diagram {
   /** @param {Picture} picture */
   #arrange(picture) {
     const { columns, numbers } = picture;
-    const outline = columns.map(({ units, title, subtitle, names }) => [
+    const outline = columns.map(({ units, title, subtitle, names, bars }) => [
+      bars?.[0].length,
       units,
       title,
       subtitle,
@@ -168,7 +169,8 @@ export class Diagram {
   }
 
   #explain() {
-    if (this.hovered) showTooltip(this.#describe(this.hovered), this.anchorOf(this.hovered));
+    const text = this.hovered && this.#describe(this.hovered);
+    if (this.hovered && text) showTooltip(text, this.anchorOf(this.hovered));
   }
 
   /** @param {Target} target */

@@ -11,6 +11,7 @@ import { decode } from "./decode.js";
 /** The server closes with this plus an HTTP status when trying again would not help. */
 const REFUSED = 4000;
 const RETRY_MS = 300;
+const QUIET_RETRIES = 4;
 
 export class Live {
   id = "";
@@ -58,7 +59,8 @@ export class Live {
     return this;
   }
 
-  /** Builds a network and shows it. It joins the list of runs only once it is trained.
+  /**
+   * Builds a network and shows it. It joins the list of runs only once it is trained.
    * @param {object} spec
    * @param {{playing?: boolean}} [options]
    */
@@ -116,15 +118,22 @@ export class Live {
 
   /** Starts again from the first weights, with the settings now on show. The run is kept. */
   async reset() {
-    const body = { at: 0, training: this.frame?.spec.training };
-    const { id } = await api.post(`networks/${this.id}/fork`, body, { query: { draft: true } });
-    this.open(id);
+    const { training, data } = await this.fullSpec();
+    const fork = await this.#draftFork({ at: 0, training });
+    const wasPainted = JSON.stringify(fork.spec.data) !== JSON.stringify(data);
+    if (wasPainted) await api.patch(`networks/${fork.id}`, { data });
+    this.open(fork.id);
   }
 
   /** Starts again from other random weights. The run is kept. */
   async reseed() {
-    const { spec } = await api.get(`networks/${this.id}`, { at: this.at });
-    await this.create({ ...spec, parameters: null, seed: spec.seed + 1 });
+    const spec = await this.fullSpec();
+    await this.create({ ...spec, parameters: null, seed: (spec.seed + 1) >>> 0 });
+  }
+
+  /** The spec on show, with the inline data and given parameters that frames leave out. */
+  async fullSpec() {
+    return (await api.get(`networks/${this.id}`, { at: this.at })).spec;
   }
 
   /** Gets a frame now. Changes made over REST show by themselves, but a little later. */
@@ -136,9 +145,14 @@ export class Live {
   /** @param {number} at */
   async #fork(at) {
     if (at === this.frame?.latest_step) return this.seek(null);
-    const { id } = await api.post(`networks/${this.id}/fork`, { at }, { query: { draft: true } });
+    const { id } = await this.#draftFork({ at });
     this.open(id);
     toast(`Going on from step ${at} in a new run. The original is kept under Compare.`);
+  }
+
+  /** @param {object} body */
+  #draftFork(body) {
+    return api.post(`networks/${this.id}/fork`, body, { query: { draft: true } });
   }
 
   /** @param {Partial<Pick<Live, "playing" | "at" | "pace">>} changes */
@@ -158,13 +172,17 @@ export class Live {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }
 
-  #connect() {
+  /** @param {number} [failures] in a row, while the server was answering other requests */
+  #connect(failures = 0) {
     const socket = new WebSocket(
       address(`api/networks/${encodeURIComponent(this.id)}/live`).href.replace("http", "ws"),
     );
     this.#socket = socket;
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => this.refresh();
+    socket.onopen = () => {
+      failures = 0;
+      this.refresh();
+    };
     let frame = /** @type {Frame} */ ({});
     socket.onmessage = ({ data }) => {
       if (socket !== this.#socket) return;
@@ -177,8 +195,11 @@ export class Live {
       if (socket !== this.#socket) return;
       if (code >= REFUSED) return this.#refused(code - REFUSED, reason);
       await awaitServer();
-      await delay(RETRY_MS);
-      if (socket === this.#socket) this.#connect();
+      if (failures >= QUIET_RETRIES) {
+        toast("The live connection is refused. A proxy in between must allow WebSockets.", "bad");
+      }
+      await delay(RETRY_MS * Math.min(10, 1 + failures));
+      if (socket === this.#socket) this.#connect(failures + 1);
     };
   }
 

@@ -33,6 +33,7 @@ export function mountTransport(element, live, { compact = false } = {}) {
     buttons(live, compact),
     !compact && restrict("speed", speed(live)),
     counters(live),
+    divergence(live),
     !compact && restrict("timeline", timeline(live)),
   );
 }
@@ -122,6 +123,19 @@ function counters(live) {
 }
 
 /** @param {Live} live */
+function divergence(live) {
+  const title =
+    "The numbers overflowed, so training stopped at the last step where they were finite.";
+  const badge = el("span", { class: "badge bad", role: "status", title, hidden: true });
+  live.on("frame", ({ divergence }) => {
+    if (divergence)
+      setText(badge, `Diverged at step ${count(divergence.step)}, in ${divergence.tensor}`);
+    badge.toggleAttribute("hidden", !divergence);
+  });
+  return badge;
+}
+
+/** @param {Live} live */
 function timeline(live) {
   const slider = el("input", {
     type: "range",
@@ -146,7 +160,7 @@ function timeline(live) {
     "Back to latest",
   );
   function show() {
-    latest.hidden = live.at === null;
+    latest.toggleAttribute("hidden", live.at === null);
     // While it plays the thumb rests at the end, and the slider need not be touched.
     if (!live.playing) slider.max = `${live.frame?.latest_step || 1}`;
     const value = `${live.at ?? slider.max}`;

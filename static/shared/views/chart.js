@@ -7,7 +7,7 @@ import { classColor, onThemeChange, token } from "../colors.js";
 import { el, find } from "../dom.js";
 
 /** After a redraw, charts rest this many times as long as it took. */
-const REST_RATIO = 6;
+const REST_RATIO = 9;
 const LONGEST_REST_MS = 400;
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
 
@@ -32,6 +32,11 @@ function loadPlotly() {
   });
 }
 
+/** Just after a frame there is the most time until the next. */
+function drawAfterFrame() {
+  requestAnimationFrame(() => setTimeout(drawNext));
+}
+
 function drawNext() {
   const chart = [...stale].find((waiting) => waiting.visible);
   scheduled = Boolean(chart);
@@ -43,7 +48,7 @@ function drawNext() {
     chart.render();
   } finally {
     const rest = Math.min(LONGEST_REST_MS, (performance.now() - start) * REST_RATIO);
-    setTimeout(drawNext, isFirst ? 0 : rest);
+    setTimeout(drawAfterFrame, isFirst ? 0 : rest);
   }
 }
 
@@ -150,7 +155,7 @@ export class Chart {
     if (!Plotly) loadPlotly();
     else if (!scheduled) {
       scheduled = true;
-      setTimeout(drawNext);
+      drawAfterFrame();
     }
   }
 }
