@@ -10,9 +10,9 @@ from backprop_playground.app.schemas.answer import Answer, Matrix, check_count, 
 from backprop_playground.core import limits
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.data import spec
+from backprop_playground.core.data.columns.matching import Cell, match_rows, match_table
 from backprop_playground.core.data.inline import matrix
 from backprop_playground.core.data.limits import MAX_INLINE_CELLS, MAX_PREPARED_CELLS, MAX_SAMPLES
-from backprop_playground.core.data.matching import Cell, match_rows, match_table
 from backprop_playground.core.data.preparation import CELLS_AT_ONCE
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError

@@ -9,10 +9,15 @@ from pydantic import Field
 from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.app.tables import ReadOptions
 from backprop_playground.core.arrays import Array
+from backprop_playground.core.data.columns.proposals import propose_ignored
+from backprop_playground.core.data.columns.roles import (
+    find_target,
+    number_text,
+    settle,
+    table_examples,
+)
 from backprop_playground.core.data.limits import MAX_MAGNITUDE
 from backprop_playground.core.data.load import fit_encoding
-from backprop_playground.core.data.proposals import propose_ignored
-from backprop_playground.core.data.roles import find_target, number_text, settle, table_examples
 from backprop_playground.core.data.spec import TableData
 from backprop_playground.core.data.table import Column, Kind, Table
 

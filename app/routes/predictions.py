@@ -11,14 +11,14 @@ from backprop_playground.app.data.prediction import Prediction, PredictionReques
 from backprop_playground.app.data.spreadsheet import CsvResponse, csv_download
 from backprop_playground.app.dependencies import CurrentVisitor, ShownMoment
 from backprop_playground.app.schemas.answer import Answer
-from backprop_playground.core.data.dataset import Dataset
-from backprop_playground.core.data.examples import Task
-from backprop_playground.core.data.matching import match_table
-from backprop_playground.core.data.predictions import (
+from backprop_playground.core.data.columns.matching import match_table
+from backprop_playground.core.data.columns.predictions import (
     data_columns,
     distinctly_named,
     prediction_columns,
 )
+from backprop_playground.core.data.dataset import Dataset
+from backprop_playground.core.data.examples import Task
 from backprop_playground.core.data.table import Column
 
 router = APIRouter(tags=["Prediction"])

@@ -7,6 +7,7 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array, Indices
 from backprop_playground.core.data import defaults
+from backprop_playground.core.data.columns.roles import settle, table_examples
 from backprop_playground.core.data.dataset import Dataset, Rows
 from backprop_playground.core.data.datasets import DATASETS
 from backprop_playground.core.data.examples import Examples
@@ -14,7 +15,6 @@ from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.data.inline import inline_examples
 from backprop_playground.core.data.limits import MAX_INPUTS, MAX_PREPARED_CELLS
 from backprop_playground.core.data.preparation import Encoding, Preparation, Scaling, Source
-from backprop_playground.core.data.roles import settle, table_examples
 from backprop_playground.core.data.spec import BuiltInData, DataSpec, InlineData, TableData
 from backprop_playground.core.data.table import Table
 from backprop_playground.core.errors import InputError

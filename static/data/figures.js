@@ -14,7 +14,7 @@ const MOST_BARS = 10;
  * @param {number[]} pixels from 0 to 1
  */
 export function paintInk(canvas, [height, width], pixels) {
-  const inks = palette("ink", (level) => mix(token("zero"), token("ink"), level / 255));
+  const inks = palette("drawn ink", (level) => mix(token("zero"), token("ink"), level / 255));
   return paintCells(canvas, width, height, (cell) => inks[Math.round(255 * pixels[cell])]);
 }
 

@@ -9,9 +9,9 @@ import { PlaneView } from "../shared/views/plane.js";
 import { canDraw, mountDigitPad } from "./digit.js";
 import { blankPainting, canPaint, dataOf, mountPainting } from "./paint.js";
 import { mountPrediction } from "./predict.js";
-import { listTables, mountSource } from "./source.js";
-import { choicesOf, showTable } from "./table.js";
-import { mountOutcome, trainNew } from "./training.js";
+import { listTables, mountSource } from "./table/source.js";
+import { choicesOf, showTable } from "./table/table.js";
+import { mountOutcome, trainNew } from "./table/training.js";
 
 const VIEWS = [
   { value: "table", label: "Your table", title: "Train a network on a file of your own." },

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backprop_playground.core.data.bundled import read_digits
-from backprop_playground.core.data.matching import match_rows, match_table
+from backprop_playground.core.data.columns.matching import match_rows, match_table
 from backprop_playground.core.errors import InputError
 from tests.core.data.samples import loaded, table
 

@@ -1,4 +1,4 @@
-"""Reads the real data that ships in files/."""
+"""Reads the real data that ships in this folder."""
 
 import csv
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from backprop_playground.core.data.examples import Examples, number_columns
 from backprop_playground.core.data.table import Column
 
-FILES = Path(__file__).parent / "files"
+FILES = Path(__file__).parent
 
 
 @cache

@@ -1,8 +1,8 @@
 /** The form that corrects how a file is read. */
-import { field, select } from "../shared/controls.js";
-import { el } from "../shared/dom.js";
+import { field, select } from "../../shared/controls.js";
+import { el } from "../../shared/dom.js";
 
-/** @import {ReadOptions} from "./types.js" */
+/** @import {ReadOptions} from "../types.js" */
 
 /** @type {[keyof ReadOptions, string, string, Record<string, string | boolean>][]} */
 const MENUS = [

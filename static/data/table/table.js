@@ -1,15 +1,15 @@
 /** One uploaded table: what was understood, the user's corrections, and what would train. */
-import { address, api, newestOnly } from "../shared/api.js";
-import { field, segmented, select } from "../shared/controls.js";
-import { el, fill, find } from "../shared/dom.js";
-import { count, plural, shorten } from "../shared/format.js";
-import { attempt, toast } from "../shared/messages.js";
+import { address, api, newestOnly } from "../../shared/api.js";
+import { field, segmented, select } from "../../shared/controls.js";
+import { el, fill, find } from "../../shared/dom.js";
+import { count, plural, shorten } from "../../shared/format.js";
+import { attempt, toast } from "../../shared/messages.js";
 import { ColumnList } from "./column-list.js";
-import { paintInk } from "./figures.js";
+import { paintInk } from "../figures.js";
 import { readingForm } from "./reading.js";
 import { files, read } from "./source.js";
 
-/** @import {Choices, Column, Plan, Table} from "./types.js" */
+/** @import {Choices, Column, Plan, Table} from "../types.js" */
 
 const TASKS = [
   { value: "classification", label: "Classes", title: "Predict which class a row belongs to." },

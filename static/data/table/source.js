@@ -1,14 +1,14 @@
 /** Where a table comes from: a new file, pasted text, or an earlier upload. */
-import { api } from "../shared/api.js";
-import { iconButton } from "../shared/controls.js";
-import { el, fill, find } from "../shared/dom.js";
-import { count, plural } from "../shared/format.js";
-import { attempt } from "../shared/messages.js";
-import { place } from "../shared/place.js";
+import { api, request } from "../../shared/api.js";
+import { iconButton } from "../../shared/controls.js";
+import { el, fill, find } from "../../shared/dom.js";
+import { count, plural } from "../../shared/format.js";
+import { attempt } from "../../shared/messages.js";
+import { place } from "../../shared/place.js";
 import { readingForm } from "./reading.js";
-import { acceptDrops, fileButton, pastedFile, upload } from "./upload.js";
+import { acceptDrops, fileButton, pastedFile, upload } from "../upload.js";
 
-/** @import {ReadOptions} from "./types.js" */
+/** @import {ReadOptions} from "../types.js" */
 
 const error = find("#upload-error");
 const mend = find("#upload-mend");
@@ -66,7 +66,15 @@ export async function listTables() {
   fill(find("#earlier ul"), items);
 }
 
+async function readExample() {
+  const spec = { data: { name: "penguins" } };
+  const { id } = await api.post("networks", spec, { query: { draft: true } });
+  const response = await request("GET", `networks/${id}/data.csv`);
+  await read(new File([await response.blob()], "penguins.csv"));
+}
+
 export function mountSource() {
+  find("#example").onclick = () => attempt(readExample, error);
   const title = "Choose a CSV, TSV, text or xlsx file.";
   fill(find("#choose"), fileButton("Choose a file", { class: "primary", title }, read));
   acceptDrops(document.body, read);

@@ -4,7 +4,7 @@ import difflib
 
 import numpy as np
 
-from backprop_playground.core.data import proposals
+from backprop_playground.core.data.columns import proposals
 from backprop_playground.core.data.examples import Examples
 from backprop_playground.core.data.inline import check_magnitude
 from backprop_playground.core.data.limits import MAX_CLASSES

@@ -1,9 +1,9 @@
 /** A table's columns, one to a line: its role, kind, gaps, spread and first cells. */
-import { select } from "../shared/controls.js";
-import { el, fill } from "../shared/dom.js";
-import { count, number, plural, shorten } from "../shared/format.js";
+import { select } from "../../shared/controls.js";
+import { el, fill } from "../../shared/dom.js";
+import { count, number, plural, shorten } from "../../shared/format.js";
 
-/** @import {Choices, Column, Table} from "./types.js" */
+/** @import {Choices, Column, Table} from "../types.js" */
 
 const LINES_AT_ONCE = 40;
 const HEADINGS = ["Input", "Column", "Kind", "Missing", "Distribution", "First cells"];
@@ -118,6 +118,7 @@ function histogram({ histogram: { labels, counts } }) {
 function extent({ levels, low, high }) {
   /** @param {number | null} value */
   const short = (value) => number(value, 4).replace(/(\.\d*[1-9])0+$|\.0+$/, "$1");
-  const text = levels === null ? `${short(low)} to ${short(high)}` : plural(levels, "label");
+  const range = low === high ? short(low) : `${short(low)} to ${short(high)}`;
+  const text = levels === null ? range : plural(levels, "label");
   return el("span", { class: "muted" }, text);
 }

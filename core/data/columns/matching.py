@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from backprop_playground.core.data.columns.proposals import PLACEHOLDER_NAME
+from backprop_playground.core.data.columns.roles import as_category, number_text
 from backprop_playground.core.data.inline import check_magnitude
 from backprop_playground.core.data.preparation import Source
-from backprop_playground.core.data.proposals import PLACEHOLDER_NAME
-from backprop_playground.core.data.roles import as_category, number_text
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
 

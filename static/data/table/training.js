@@ -1,20 +1,22 @@
 /** Building and training a network in one go, and showing how that went. */
-import { api } from "../shared/api.js";
-import { el, fill, find } from "../shared/dom.js";
-import { count, number, percent } from "../shared/format.js";
-import { attempt } from "../shared/messages.js";
-import { Chart } from "../shared/views/chart.js";
-import { lossFigure } from "../shared/views/history-charts.js";
-import { ResultsView } from "../playground/output/results.js";
+import { api } from "../../shared/api.js";
+import { el, fill, find } from "../../shared/dom.js";
+import { count, number, percent } from "../../shared/format.js";
+import { attempt } from "../../shared/messages.js";
+import { Chart } from "../../shared/views/chart.js";
+import { lossFigure } from "../../shared/views/history-charts.js";
+import { resultsFigure } from "../../shared/views/result-charts.js";
 
-/** @import {Live} from "../shared/live/live.js" */
-/** @import {Frame, Score} from "../shared/live/types.js" */
+/** @import {Live} from "../../shared/live/live.js" */
+/** @import {Frame, Score} from "../../shared/live/types.js" */
 
 /** A first training: enough epochs for a small table, and not too many steps for a large one. */
 const MOST_EPOCHS = 200;
 const MOST_STEPS = 10_000;
 const FEWEST_EPOCHS = 3;
 const MOST_SECONDS = 30;
+/** Past this many rows, the scores in a frame are estimates. */
+const SAMPLED_ROWS = 2000;
 
 const status = find("#training");
 const bar = el("progress", { "aria-label": "Training" });
@@ -51,30 +53,33 @@ export async function trainNew(live, data) {
 /** @param {Live} live */
 export function mountOutcome(live) {
   const losses = new Chart(find("#losses"), "The loss over the training and the test rows");
-  const results = new ResultsView(find("#results"));
+  const results = new Chart(find("#results"), "What the network predicts against the truth");
   live.on("frame", (frame) => {
     if (bar.position >= 0) bar.value = frame.step;
     fill(find("#scores"), scores(frame));
     losses.draw(() => lossFigure(frame));
-    results.draw(frame);
+    const { results: judged, scene } = frame;
+    if (judged) results.draw(() => resultsFigure(judged, scene));
   });
 }
 
 /** @param {Frame} frame */
 function scores({ scene, train, test, divergence, spec }) {
-  /** @type {(part: string, score: Score, rows: number) => HTMLElement} */
-  const stat = (part, { accuracy, r2 }, rows) => {
+  /** @type {(part: string, score: Score) => HTMLElement} */
+  const stat = (part, { accuracy, r2 }) => {
     const [name, text] =
       scene.task === "regression" ? ["R²", number(r2)] : ["accuracy", percent(accuracy)];
-    const label = `${part} ${name}, ${count(rows)} rows`;
+    const label = `${part} ${name}`;
     return el("div", { class: "stat" }, el("span", {}, label), el("b", {}, text));
   };
   const mend = spec.data?.scale === false ? "Standardise the numbers" : "Lower the learning rate";
   const diverged = divergence && `It diverged at step ${count(divergence.step)}. ${mend}.`;
   return [
-    test && stat("Test", test, scene.test_rows),
-    stat("Training", train, scene.train_rows),
+    test && stat("Test", test),
+    stat("Training", train),
     el("p", { class: "hint" }, `Layers ${scene.sizes.join(" → ")}`),
+    scene.train_rows > SAMPLED_ROWS &&
+      el("p", { class: "hint" }, "Scored on a sample of the rows."),
     diverged && el("p", { class: "notice bad" }, diverged),
   ];
 }

@@ -1,0 +1,113 @@
+import csv
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+NAME = "<img src=x onerror=alert(1)>"
+CLASSES = ["=1+1", "<b>$\\frac{a}{b}$</b>"]
+HOSTILE = f"id,{NAME},it's,kind\n" + "".join(
+    f"{row},{row % 2 * 5 + row % 7 / 7},{row % 5},{CLASSES[row % 2]}\n" for row in range(1, 41)
+)
+
+
+def drop(page, selector, text):
+    transfer = page.evaluate_handle(
+        """(text) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([text], "rows.csv"));
+            return transfer;
+        }""",
+        text,
+    )
+    page.dispatch_event(selector, "drop", {"dataTransfer": transfer})
+
+
+def stroke(page, selector, *spots):
+    box = page.locator(selector).bounding_box()
+    for index, (x, y) in enumerate(spots):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
+        if index == 0:
+            page.mouse.down()
+    page.mouse.up()
+
+
+def shown_run(page, api):
+    return api.get(f"/api/networks/{parse_qs(urlsplit(page.url).query)['run'][0]}").json()
+
+
+def test_from_a_dropped_file_to_downloaded_predictions(page, axe):
+    page.goto("/data")
+    expect(page.get_by_role("button", name="Choose a file")).to_be_visible()
+    drop(page, ".drop", HOSTILE)
+    expect(page.locator("#columns tr.target")).to_contain_text("kind")
+    expect(page.locator("#columns tr.left-out")).to_contain_text("identifier")
+    expect(page.locator("#columns")).to_contain_text(NAME)
+    page.get_by_label("Use it's as an input").uncheck()
+    expect(page.locator("#plan")).to_contain_text("1 input,")
+
+    page.get_by_role("button", name="Train").click()
+    expect(page.locator("[data-count=epoch]")).to_have_text("200")
+    expect(page.locator("#scores b").first).to_have_text("100.0%")
+    expect(page.locator("#results .xtick").first).to_contain_text("<b>$")
+    page.locator("#row").get_by_label(NAME).fill("5.5")
+    expect(page.locator("#row-answer b")).to_have_text(CLASSES[1])
+
+    drop(page, "#predict-file", f"note,{NAME}\nlow,0.2\nhigh,5.2\n")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download 2 predictions").click()
+    with download.value.path().open(encoding="utf-8-sig") as text:
+        predicted = [(row["note"], row["predicted kind"]) for row in csv.DictReader(text)]
+    assert predicted == [("low", f"'{CLASSES[0]}"), ("high", CLASSES[1])]
+    assert page.locator("main img").count() == 0
+    assert axe(page) == []
+
+    page.reload()
+    expect(page.locator("#plan")).to_contain_text("1 input,")
+
+
+def test_a_row_that_does_not_fit_is_named_and_can_be_left_out(page, problems):
+    problems.allow("422")
+    page.goto("/data")
+    page.get_by_text("Or type it in").click()
+    page.get_by_label("A table as text").fill("a,b\n1,x\n2,y\n3,x,7,8\n4,y\n5,x\n")
+    page.get_by_role("button", name="Read this table").click()
+    expect(page.locator("#upload-error")).to_contain_text("ine 4")
+    page.get_by_label("Lines to leave out").fill("4")
+    page.get_by_role("button", name="Read again").click()
+    expect(page.locator("#table-size")).to_contain_text("4 rows")
+
+
+def test_points_can_be_painted_while_it_trains(page, api):
+    page.goto("/data?view=paint")
+    expect(page.locator("[data-brush='2']")).to_be_visible()
+    page.get_by_role("button", name="Play", exact=True).click()
+    page.locator("[data-brush='1']").click()
+    stroke(page, "#painting .brush-sheet", (0.75, 0.25), (0.85, 0.25))
+    page.locator("[data-brush='2']").click()
+    page.locator("#painting .brush-sheet").press("ArrowDown")
+    page.keyboard.press("Space")
+    expect(page.locator("#painting .point")).to_have_count(6)
+    data = shown_run(page, api)["spec"]["data"]
+    assert data["targets"][3:] == [[0, 1, 0], [0, 1, 0], [0, 0, 1]]
+    assert data["inputs"][3] == pytest.approx([1.75, 1.75], abs=0.05)
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+
+    page.get_by_role("button", name="Add a class").click()
+    expect(page.locator("#painting .legend")).to_contain_text("class 3")
+    page.get_by_role("button", name="Erase").click()
+    stroke(page, "#painting .brush-sheet", (0.75, 0.25))
+    expect(page.locator("#painting .point")).to_have_count(5)
+
+
+def test_a_drawn_digit_is_recognised_and_gets_a_gradient(page, axe):
+    page.goto("/data?view=digit")
+    expect(page.locator(".verdict")).to_have_text("2")
+    expect(page.locator("#training")).to_be_empty()
+    stroke(page, ".pad", (0.3, 0.2), (0.7, 0.2), (0.45, 0.8))
+    expect(page.locator(".verdict")).to_have_text("7")
+    scale = page.locator("#digit .legend")
+    before = scale.inner_text()
+    page.get_by_label("True class").select_option("0")
+    expect(scale).not_to_have_text(before, use_inner_text=True)
+    assert axe(page) == []
