@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from backprop_playground.core.checking import check_backprop
 from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.export.formats import FORMATS
 from backprop_playground.core.training.run import Run
@@ -56,6 +57,22 @@ def test_a_script_predicts_and_trains_as_the_playground_does(format, name, capsy
     end = stepped(start, epochs=2)
     assert_allclose(script.predict(rows.inputs), end.predict(rows.inputs), atol=1e-9)
     assert float(capsys.readouterr().out.split()[-1]) == pytest.approx(end.scores.train.loss, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "name", ["hidden relu", "output softmax", "mixed activations", "penalties, summed"]
+)
+def test_the_numpy_gradients_pass_our_own_checker(name):
+    moment = run_with(name).now
+    spec = moment.spec
+    report = check_backprop(
+        script_of(moment).gradients,
+        activation=[layer.activation for layer in spec.hidden],
+        output=spec.output,
+        loss=spec.loss,
+        **spec.training.model_dump(include={"reduction", "l1", "l2"}),
+    )
+    assert report, str(report)
 
 
 def test_dropout_masks_enter_both_passes():
