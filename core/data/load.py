@@ -130,5 +130,5 @@ def _check_features(features: list[str], columns: int) -> None:
 def _targets(examples: Examples, rows: Indices) -> Array:
     first = examples.targets[0]
     if first.levels:
-        return (first.values[rows, None] == np.arange(len(first.levels))).astype(float)
+        return np.array(first.values[rows, None] == np.arange(len(first.levels)), dtype=float)
     return np.stack([column.values[rows] for column in examples.targets], axis=1, dtype=float)

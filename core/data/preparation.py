@@ -39,11 +39,11 @@ class Source:
     def read(self, column: Column, rows: Indices) -> Array:
         """A column's raw values: NaN where missing, −1 for a level that training never saw."""
         values: Array = column.values[rows]
-        if not self.levels:
-            return values
-        known = {level: position for position, level in enumerate(self.levels)}
-        positions = np.array([*(known.get(level, -1) for level in column.levels), np.nan])
-        return positions[column.values[rows]]
+        if self.levels:
+            known = {level: position for position, level in enumerate(self.levels)}
+            positions = np.array([*(known.get(level, -1) for level in column.levels), np.nan])
+            values = positions.take(values.astype(int))
+        return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,18 +42,15 @@ export function blankPainting(classes = ["class 0", "class 1", "class 2"], exten
   return { train, test: [], classes, extent };
 }
 
-/**
- * @param {Painting} painting
- * @param {string[] | null} [features]
- */
-export function dataOf({ train, test, classes, extent }, features = null) {
+/** @param {Painting} painting */
+export function dataOf({ train, test, classes, extent }) {
   /** @param {Point[]} points */
   const inputs = (points) => points.map(({ x, y }) => [x, y].map((v) => Number(v.toPrecision(5))));
   /** @param {Point[]} points */
   const targets = (points) => points.map(({ label }) => classes.map((_, i) => Number(i === label)));
   const tests = test.length ? { test_inputs: inputs(test), test_targets: targets(test) } : {};
   const rows = { inputs: inputs(train), targets: targets(train), ...tests };
-  return { ...rows, class_names: classes, extent, features };
+  return { ...rows, class_names: classes, extent };
 }
 
 /**
@@ -83,12 +80,14 @@ export function mountPainting(toolbar, view, live, { brush = null } = {}) {
   let scene = null;
   /** Until frames have caught up with the last stroke, `painting` is ahead of them. */
   let ahead = false;
+  let ownRun = "";
   let shownClasses = "";
   let last = [0, 0];
 
   const send = newestOnly(async () => {
     const { spec, scene: shown } = /** @type {Frame} */ (live.frame);
-    const data = dataOf(painting, spec.data?.features);
+    const { features, input_names } = spec.data;
+    const data = { ...dataOf(painting), features, input_names };
     const sent = await attempt(async () => {
       await live.leavePast();
       if (shown.sizes.at(-1) === painting.classes.length) {
@@ -102,7 +101,6 @@ export function mountPainting(toolbar, view, live, { brush = null } = {}) {
     else [ahead, scene] = [false, null];
     live.refresh();
   }, REST_MS);
-  let ownRun = "";
 
   /** @param {Partial<Painting>} changes */
   function change(changes) {
@@ -151,7 +149,8 @@ export function mountPainting(toolbar, view, live, { brush = null } = {}) {
     };
     const brushes = painting.classes.map((name, i) => {
       const dot = el("i", { class: "swatch", style: { color: `var(--class-${i % 10})` } });
-      return tool(i, "Paint points of this class on the plane.", dot, shorten(name, 12));
+      const label = el("span", { class: "brush-name" }, shorten(name, 12));
+      return tool(i, `Paint points of ${shorten(name, 40)} on the plane.`, dot, label);
     });
     const add = iconButton("plus", "Add a class", {
       class: "small square",

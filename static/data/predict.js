@@ -50,6 +50,8 @@ export function mountPrediction(panel, live) {
   const refresh = newestOnly(async () => {
     const frame = live.frame;
     if (!frame || panel.hidden) return;
+    const source = frame.spec.data.name ?? "your data";
+    fill(find("#asked"), `The current network, on ${source}, after ${plural(frame.step, "step")}`);
     find("#own-data").setAttribute("href", link("data"));
     find("#own-predictions").setAttribute("href", link("predictions"));
     const answer = await attempt(async () => {

@@ -45,7 +45,8 @@ def table_examples(spec: TableData, table: Table) -> Examples:
         if column.name not in left_out
     )
     if not inputs:
-        raise InputError("data.ignore", "no column is left to learn from; keep at least one input")
+        message = "no column is left to learn from; beside the target, keep one whose values vary"
+        raise InputError("data.ignore", message)
     for column in (*inputs, target):
         check_magnitude("data.table", column.values, f"column {column.name!r}")
     return Examples(inputs, (_checked_target(spec, target),), proposals.image_shape(inputs))

@@ -68,7 +68,9 @@ function scores({ scene, train, test, divergence, spec }) {
   /** @type {(part: string, score: Score) => HTMLElement} */
   const stat = (part, { accuracy, r2 }) => {
     const [name, text] =
-      scene.task === "regression" ? ["R²", number(r2)] : ["accuracy", percent(accuracy)];
+      scene.task === "regression"
+        ? ["R²", r2 && Math.abs(r2) < 1 ? r2.toFixed(3).replace("-", "−") : number(r2)]
+        : ["accuracy", percent(accuracy)];
     const label = `${part} ${name}`;
     return el("div", { class: "stat" }, el("span", {}, label), el("b", {}, text));
   };
