@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.walkthrough.equation import Axis, Equation, Phase, Stage, Tensor
-from backprop_playground.core.walkthrough.latex import working
+from backprop_playground.core.walkthrough.latex import needs_working, working
 
 MOST_ROWS, MOST_COLUMNS = 12, 10  # that are written out as numbers
 MOST_SHADES = 96  # along each side of a heat map
@@ -94,7 +94,7 @@ class ShownEquation(Answer):
     def of(cls, equation: Equation, names: Names, digits: int) -> "ShownEquation":
         result = ShownTensor.of(equation.result, names)
         rows, columns = result.shape
-        is_worked = result.values and equation.terms and (equation.entry or not equation.function)
+        is_worked = result.values and needs_working(equation)
         return cls(
             caption=equation.caption,
             formula=equation.formula,
@@ -127,6 +127,7 @@ class ShownStage(Heading):
     part: Literal["edges", "units", "biases"]
     why: str = Field(description="Like the notes, it holds LaTeX between dollar signs.")
     notes: list[str]
+    wrong_line: str = Field(description="What the planted mistake does here, if it alters it.")
     equations: list[ShownEquation]
 
     @classmethod

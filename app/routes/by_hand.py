@@ -1,0 +1,126 @@
+"""Textbook exercises: worked solutions, and marks for someone's own numbers. Nothing is stored."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.schemas.walkthrough import Digits, ShownStage
+from backprop_playground.core.model import Model
+from backprop_playground.core.spec import Spec
+from backprop_playground.core.walkthrough.hand import quiz
+from backprop_playground.core.walkthrough.hand.documents import LATEX, MARKDOWN, document
+from backprop_playground.core.walkthrough.hand.exercise import MOST_UNITS, Exercise
+from backprop_playground.core.walkthrough.hand.presets import PRESETS, credit_for
+from backprop_playground.core.walkthrough.hand.solution import solution
+from backprop_playground.core.walkthrough.latex import working
+
+router = APIRouter(tags=["By hand"])
+
+Row = Annotated[list[Annotated[str, Field(max_length=80)] | None], Field(max_length=MOST_UNITS)]
+
+
+class ShownPreset(Answer):
+    name: str
+    label: str
+    credit: str
+    about: str
+    exercise: Exercise
+    published: quiz.Answers = Field(description="The numbers as printed: `answers` for the quiz.")
+
+
+class Solution(Answer):
+    spec: Spec = Field(description="The same network, for `POST /networks`.")
+    credit: str | None
+    stages: list[ShownStage]
+    asked: list[str] = Field(description="The results that the quiz takes.")
+    latex: str
+    markdown: str
+
+
+class Attempt(Model):
+    exercise: Exercise
+    answers: dict[str, Annotated[list[Row], Field(max_length=MOST_UNITS)]] = Field(
+        max_length=200,
+        description="By the name of a result, in its shape: text as on paper, or null for a blank.",
+    )
+
+
+class Mark(Answer):
+    name: str
+    row: int
+    column: int
+    right: bool
+
+
+class Slip(Mark):
+    stage: str
+    symbol: str
+    given: float
+    expected: float
+    working: str
+    hint: str
+
+
+class Marks(Answer):
+    passed: bool = Field(description="Whether there are numbers, and all of them are right.")
+    first_wrong: Slip | None
+    marks: list[Mark]
+
+
+def _mark(mark: quiz.Mark) -> Mark:
+    return Mark(name=mark.equation.result.name, row=mark.row, column=mark.column, right=mark.right)
+
+
+def _slip(mark: quiz.Mark, digits: int) -> Slip:
+    return Slip(
+        **dict(_mark(mark)),
+        stage=mark.stage.id,
+        symbol=mark.equation.result.entry_symbol(mark.row, mark.column),
+        given=mark.given,
+        expected=mark.expected,
+        working=working(mark.equation, mark.row, mark.column, digits),
+        hint=mark.hint,
+    )
+
+
+@router.get("/by-hand/presets")
+async def presets() -> list[ShownPreset]:
+    """Published worked examples, with their credit."""
+    return [ShownPreset(name=name, **vars(preset)) for name, preset in PRESETS.items()]
+
+
+@router.post("/by-hand/solution")
+async def solve(visitor: CurrentVisitor, exercise: Exercise, digits: Digits = 4) -> Solution:
+    """Every stage of one step, in the exercise's own orientation, and the same as documents."""
+
+    def answer() -> Solution:
+        stages, credit = solution(exercise), credit_for(exercise)
+        return Solution(
+            spec=exercise.spec(),
+            credit=credit,
+            stages=[ShownStage.of(stage, {}, digits) for stage in stages],
+            asked=[it.result.name for stage in stages for it in quiz.asked(stage)],
+            latex=document(LATEX, stages, credit, digits),
+            markdown=document(MARKDOWN, stages, credit, digits),
+        )
+
+    return await visitor.compute(answer)
+
+
+@router.post("/by-hand/quiz")
+async def check(visitor: CurrentVisitor, attempt: Attempt, digits: Digits = 4) -> Marks:
+    """Marks each number given, allowing for its own rounding and for that of earlier steps."""
+
+    def answer() -> Marks:
+        marks = quiz.mark(solution(attempt.exercise), attempt.answers)
+        wrong = next((mark for mark in marks if not mark.right), None)
+        return Marks(
+            passed=bool(marks) and wrong is None,
+            first_wrong=_slip(wrong, digits) if wrong else None,
+            marks=[_mark(mark) for mark in marks],
+        )
+
+    return await visitor.compute(answer)

@@ -1,0 +1,210 @@
+"""One parameter's gradient, taken apart: by factors, by paths and by samples."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.differences import Probe
+from backprop_playground.core.checking.gradient_check import probe_parameter
+from backprop_playground.core.checking.objective import Tensor
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.network.network import Network
+from backprop_playground.core.walkthrough.backward_stages import softmax_jacobian
+from backprop_playground.core.walkthrough.walk import Walk
+
+MOST_LISTED = 16
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """The weight into a unit from `source` in the layer below; with no source, its bias."""
+
+    layer: int
+    unit: int
+    source: int | None = None
+
+    def check(self, walk: Walk) -> None:
+        if not 1 <= self.layer <= walk.depth:
+            raise InputError("layer", f"the network has layers 1 to {walk.depth}; choose one")
+        units, below = walk.network.W[self.layer].shape
+        if not 0 <= self.unit < units:
+            raise InputError("unit", f"layer {self.layer} has units 0 to {units - 1}; choose one")
+        if self.source is None and not walk.moment.spec.bias:
+            raise InputError("input", "the network has no biases; name a weight's input")
+        if self.source is not None and not 0 <= self.source < below:
+            raise InputError("input", f"layer {self.layer} has inputs 0 to {below - 1}; choose one")
+
+    def position(self, network: Network) -> int:
+        """Its place in theta."""
+        if self.source is None:
+            return network.weight_count + sum(network.sizes[1 : self.layer]) + self.unit
+        earlier = sum(weights.size for weights in network.W[: self.layer])
+        return earlier + self.unit * network.sizes[self.layer - 1] + self.source
+
+    @property
+    def symbol(self) -> str:
+        if self.source is None:
+            return _entry("b", self.layer, self.unit)
+        return _entry("W", self.layer, self.unit, self.source)
+
+
+class Factor(NamedTuple):
+    symbol: str
+    value: float
+    meaning: str = ""
+
+
+class Part(NamedTuple):
+    """One summand of a gradient: a path, or a sample's share."""
+
+    label: str
+    factors: list[Factor]
+
+    @property
+    def value(self) -> float:
+        return math.prod(factor.value for factor in self.factors)
+
+
+class Parts(NamedTuple):
+    listed: list[Part]  # all of them, or the largest
+    unlisted: int
+    rest: float  # what the unlisted ones add up to
+
+
+def _entry(letter: str, k: int, *units: int) -> str:
+    return f"{letter}^{{({k})}}_{{{','.join(str(unit + 1) for unit in units)}}}"
+
+
+def _passed_on(walk: Walk, k: int, unit: int) -> str:
+    return f"{walk.letter(k)}_{{{unit + 1}}}"
+
+
+def _partial(of: str, by: str) -> str:
+    return rf"\frac{{\partial {of}}}{{\partial {by}}}"
+
+
+def _gate(walk: Walk, k: int, unit: int) -> Factor:
+    """∂h/∂a: the activation's slope, and dropout's mask."""
+    record, n = walk.record, walk.focus
+    slope = record.slope[k][n, unit] * (record.mask[k][n, unit] if record.mask[k].size else 1)
+    return Factor(f"g'({_entry('a', k, unit)})", float(slope))
+
+
+def _signals(walk: Walk, parameter: Parameter) -> tuple[str, Array]:
+    """∂a/∂θ for each sample: the value that the weight carries, or 1 for a bias."""
+    if parameter.source is None:
+        return "1", np.ones(len(walk.rows))
+    below = parameter.layer - 1
+    return _passed_on(walk, below, parameter.source), walk.record.h[below][:, parameter.source]
+
+
+def _signal(walk: Walk, parameter: Parameter) -> Factor:
+    symbol, values = _signals(walk, parameter)
+    return Factor(symbol, float(values[walk.focus]))
+
+
+def factors(walk: Walk, parameter: Parameter) -> list[Factor]:
+    """The chain rule for the followed sample, from the loss down to the parameter."""
+    k, unit, n, J = parameter.layer, parameter.unit, walk.focus, walk.objective_letter
+    a, h = _entry("a", k, unit), _passed_on(walk, k, unit)
+    carried = "A bias moves the sum one for one"
+    if parameter.source is not None:
+        carried = "How the sum moves with the weight: the value that it carries"
+    last = Factor(_partial(a, parameter.symbol), _signal(walk, parameter).value, carried)
+    if k == walk.depth and (walk.activation(k) == "softmax" or _is_fused(walk)):
+        meaning = "How the loss moves with this unit's sum, through the output function"
+        return [Factor(_partial(J, a), float(walk.record.grad_a[k][n, unit]), meaning), last]
+    reach = float(walk.record.grad_h[k][n, unit])
+    return [
+        Factor(_partial(J, h), reach, "How the loss moves with this unit's output"),
+        Factor(
+            _partial(h, a), _gate(walk, k, unit).value, "How that moves with its sum: the slope"
+        ),
+        last,
+    ]
+
+
+def _is_fused(walk: Walk) -> bool:
+    return walk.moment.spec.loss == "cross_entropy"
+
+
+def path_count(walk: Walk, parameter: Parameter) -> int:
+    """The ways from the parameter to an output's sum; for one in a softmax layer, to an output."""
+    sizes, k = walk.network.sizes, parameter.layer
+    return sizes[k] if walk.activation(k) == "softmax" else math.prod(sizes[k + 1 :])
+
+
+def paths(walk: Walk, parameter: Parameter) -> Parts:
+    """Paths are followed for as many layers as keeps them few. Where they stop short of the
+    output, their first factor is a recorded ∇a, which already sums all the ways on from there."""
+    k, unit, record, n = parameter.layer, parameter.unit, walk.record, walk.focus
+    sizes, signal = walk.network.sizes, _signal(walk, parameter)
+    if walk.activation(k) == "softmax":
+        slopes = softmax_jacobian(record.h[k][n])[unit]
+        ways = [
+            Part(
+                f"output {m + 1}",
+                [
+                    Factor(rf"\nabla f_{{{m + 1}}}", float(record.grad_h[k][n, m])),
+                    Factor(f"S_{{{m + 1},{unit + 1}}}", float(slopes[m])),
+                    signal,
+                ],
+            )
+            for m in range(sizes[k])
+        ]
+    else:
+        end = min(k + 1, walk.depth)
+        while end < walk.depth and math.prod(sizes[k + 1 : end + 2]) <= MOST_LISTED:
+            end += 1
+        routes = product([unit], *map(range, sizes[k + 1 : end + 1]))
+        ways = [_path(walk, k, route, signal) for route in routes]
+    chosen, unlisted, rest = _largest(np.array([way.value for way in ways]))
+    return Parts([ways[index] for index in chosen], unlisted, rest)
+
+
+def _path(walk: Walk, first: int, route: tuple[int, ...], signal: Factor) -> Part:
+    unit_of = dict(enumerate(route, start=first))
+    end = max(unit_of)
+    delta = walk.record.grad_a[end][walk.focus, route[-1]]
+    chain = [Factor(_entry(r"\nabla a", end, route[-1]), float(delta))]
+    for k in range(end, first, -1):
+        edge = unit_of[k], unit_of[k - 1]
+        chain.append(Factor(_entry("W", k, *edge), float(walk.network.W[k][edge])))
+        chain.append(_gate(walk, k - 1, unit_of[k - 1]))
+    names = (f"{'output' if k == walk.depth else 'unit'} {i + 1}" for k, i in unit_of.items())
+    return Part(" → ".join(names) + (" → …" if end < walk.depth else ""), [*chain, signal])
+
+
+def shares(walk: Walk, parameter: Parameter) -> Parts:
+    """What each sample of the batch adds to the gradient."""
+    k, unit, rows = parameter.layer, parameter.unit, walk.rows
+    deltas, (symbol, signals) = walk.record.grad_a[k][:, unit], _signals(walk, parameter)
+    chosen, unlisted, rest = _largest(deltas * signals)
+    delta = _entry(r"\nabla a", k, unit)
+    listed = [
+        Part(f"row {rows[n]}", [Factor(delta, float(deltas[n])), Factor(symbol, float(signals[n]))])
+        for n in chosen
+    ]
+    return Parts(listed, unlisted, rest)
+
+
+def finite_difference(walk: Walk, parameter: Parameter) -> Probe | None:
+    """The gradient check on this one parameter; None where the numbers are too large for it."""
+    k, unit, source = parameter.layer, parameter.unit, parameter.source
+    tensor = Tensor(k, "biases" if source is None else "weights")
+    place = unit if source is None else unit * walk.network.sizes[k - 1] + source
+    try:
+        return probe_parameter(walk.network, walk.record, tensor, place, walk.moment.rule)
+    except InputError:
+        return None
+
+
+def _largest(values: Array) -> tuple[list[int], int, float]:
+    """Which summands to list, in their own order, and the count and sum of the others."""
+    by_size = np.argsort(-np.abs(values), kind="stable")
+    others = by_size[MOST_LISTED:]
+    return sorted(by_size[:MOST_LISTED].tolist()), len(others), float(values[others].sum())

@@ -1,0 +1,121 @@
+"""Numbers and equations as LaTeX, and the arithmetic behind one entry of a result."""
+
+import re
+from itertools import groupby
+
+import numpy as np
+
+from backprop_playground.core.walkthrough.equation import (
+    ENTRYWISE,
+    MATMUL,
+    SUM,
+    TIMES,
+    Equation,
+    Tensor,
+)
+
+MOST_SUMMANDS = 10
+# Commands are matched too, so that the letters in their names are passed over.
+LETTER = re.compile(r"\\(?:operatorname|text|begin|end)\{\w+\}|\\[a-zA-Z]+|([afy])(?:_i)?")
+
+
+def number(value: float, digits: int) -> str:
+    """To significant digits, never to fixed places: a vanishing gradient is not zero."""
+    if not np.isfinite(value):
+        return r"\text{overflow}"
+    if value == 0 or 1e-4 <= abs(value) < 1e6:
+        return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    return rf"{mantissa.rstrip('0').rstrip('.')}{{\times}}10^{{{int(exponent)}}}"
+
+
+def factor(value: float, digits: int) -> str:
+    """A number that can stand after an operator."""
+    text = number(value, digits)
+    return f"({text})" if "-" in text or "^" in text else text
+
+
+def matrix(tensor: Tensor, digits: int) -> str:
+    if tensor.values.size == 1:
+        return factor(tensor.values.item(), digits)
+    rows = (" & ".join(number(value, digits) for value in row) for row in tensor.values.tolist())
+    return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+
+
+def needs_working(equation: Equation) -> bool:
+    """A copy needs none, nor does arithmetic on single numbers that are all in plain sight."""
+    if equation.function and not equation.entry:
+        return False
+    is_hidden = bool(equation.entry and (equation.definition or equation.stated))
+    has_matrix = any(operand.values.size > 1 for operand in equation.operands)
+    return is_hidden or (has_matrix and len(equation.terms) > 1)
+
+
+def working(equation: Equation, row: int, column: int, digits: int) -> str:
+    """One entry of the result, worked out as on paper."""
+    result = equation.result
+    sides = (
+        result.entry_symbol(row, column),
+        _arithmetic(equation, row, column, digits),
+        number(float(result.values[row, column]), digits),
+    )
+    return " = ".join(side for side, _ in groupby(filter(None, sides)))
+
+
+def _arithmetic(equation: Equation, row: int, column: int, digits: int) -> str:
+    def at(tensor: Tensor) -> float:
+        rows, columns = tensor.values.shape  # an axis of one entry is broadcast
+        return float(tensor.values[row % rows, column % columns])
+
+    if equation.entry:
+        values = dict(zip(equation.arguments, map(at, equation.operands), strict=True))
+        return _filled(equation.entry, values, digits)
+    if equation.function:
+        return ""
+    terms = list(equation.terms)
+    if SUM in terms:
+        summed = equation.operands[-1].values
+        line = summed[row] if len(summed) == len(equation.result.values) else summed[:, column]
+        total = _sum([[value] for value in line], digits)
+        terms[terms.index(SUM) :] = [f"({total})" if terms[0] != SUM else total]
+    elif MATMUL in terms:
+        left, right = equation.operands[:2]
+        pairs = np.column_stack([left.values[row], right.values[:, column]])
+        terms[:3] = [_sum(pairs.tolist(), digits)]
+    words = (term if isinstance(term, str) else factor(at(term), digits) for term in terms)
+    return " ".join(words).replace(ENTRYWISE, TIMES)
+
+
+def _sum(products: list[list[float]], digits: int) -> str:
+    def product(values: list[float]) -> str:
+        return f" {TIMES} ".join(factor(value, digits) for value in values)
+
+    if len(products) <= MOST_SUMMANDS:
+        return " + ".join(map(product, products))
+    return " + ".join([*map(product, products[:3]), r"\cdots", product(products[-1])])
+
+
+def _filled(formula: str, values: dict[str, float], digits: int) -> str:
+    def put(match: re.Match[str]) -> str:
+        if match[1] not in values:
+            return match[0]
+        value, before = values[match[1]], formula[: match.start()][-1:]
+        if before.isdigit():
+            return f"({number(value, digits)})"
+        return (number if before in ("(", "[", "{") else factor)(value, digits)
+
+    return LETTER.sub(put, formula)
+
+
+def terms_of(formula: str, tensors: dict[str, Tensor]) -> tuple[Tensor | str, ...] | None:
+    """A table's formula cut at its letters; None where that would cut a fraction or a case."""
+    terms: list[Tensor | str] = []
+    start = 0
+    for match in LETTER.finditer(formula):
+        if match[1] in tensors:
+            terms += [formula[start : match.start()], tensors[match[1]]]
+            start = match.end()
+    terms = [term for term in (*terms, formula[start:]) if term]
+    pieces = [term for term in terms if isinstance(term, str)]
+    whole = all(piece.count("{") == piece.count("}") and "&" not in piece for piece in pieces)
+    return tuple(terms) if whole and len(terms) - len(pieces) == len(tensors) else None

@@ -1,0 +1,32 @@
+"""What a step does to the objective: as the gradient foretells it, and as it turns out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.network.network import split
+from backprop_playground.core.walkthrough.walk import Walk
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All on the samples and dropout masks that the step learned from."""
+
+    before: float
+    after: float
+    predicted_change: float
+    actual_change: float
+
+
+def predicted_changes(walk: Walk, theta: Array) -> Array:
+    """∇θ · Δθ, layer by layer."""
+    change = theta.astype(np.float64) - walk.network.theta
+    W, b = split(walk.final.gradient * change, walk.network.sizes)
+    return np.array([W[k].sum() + b[k].sum() for k in range(1, walk.depth + 1)])
+
+
+@np.errstate(all="ignore")
+def outcome(walk: Walk, theta: Array) -> Outcome:
+    before, after = float(walk.objective), float(walk.after(theta).objective)
+    return Outcome(before, after, float(predicted_changes(walk, theta).sum()), after - before)

@@ -1,0 +1,69 @@
+"""Every stage of one step, in the order in which the passes work."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from backprop_playground.core.network.backward import EXACT
+from backprop_playground.core.network.mistakes import MISTAKES
+from backprop_playground.core.walkthrough import backward_stages, update_stages
+from backprop_playground.core.walkthrough.equation import Equation, Stage
+from backprop_playground.core.walkthrough.forward_stages import forward_stages
+from backprop_playground.core.walkthrough.walk import Walk
+
+Builder = Callable[[Walk, int], Stage]
+
+
+@np.errstate(all="ignore")
+def stages(walk: Walk) -> list[Stage]:
+    layers = range(walk.depth, 0, -1)
+    return [
+        *forward_stages(walk),
+        *(marked(walk, build, k) for build, k in backward_order(walk)),
+        *(update_stages.update(walk, k) for k in layers),
+        update_stages.prediction(walk),
+    ]
+
+
+def backward_order(walk: Walk) -> Iterator[tuple[Builder, int]]:
+    """Each builder has the name of the step of the backward Rule that it shows."""
+    layers = range(walk.depth, 0, -1)
+    yield backward_stages.output_gradient, walk.depth
+    yield backward_stages.output_delta, walk.depth
+    for k in layers:
+        yield backward_stages.weight_gradient, k
+        if walk.moment.spec.bias:
+            yield backward_stages.bias_gradient, k
+        yield backward_stages.gradient_below, k
+        if k > 1:
+            yield backward_stages.delta, k - 1
+    if walk.network.l1 or walk.network.l2:
+        yield from ((update_stages.penalty_gradient, k) for k in layers)
+
+
+def marked(walk: Walk, build: Builder, k: int) -> Stage:
+    """Where a planted mistake changes this step, the right result with the wrong one beside it."""
+    stage, exact = build(walk, k), getattr(EXACT, build.__name__)
+    if getattr(walk.moment.rule, build.__name__) is exact:
+        return stage
+    mended = walk.redone(exact, k)
+    is_penalty = exact is EXACT.penalty_gradient
+    right = build(replace(walk, final=mended) if is_penalty else replace(walk, record=mended), k)
+    right = replace(right, equations=tuple(map(compared, right.equations, stage.equations)))
+    if not right.altered:
+        return right
+    mistake = MISTAKES[walk.moment.spec.training.backward]
+    lines = (line for line in mistake.lines_for(walk.network) if line.step == build.__name__)
+    wrong_line = next((line.wrong_latex for line in lines), mistake.formula)
+    return replace(right, notes=(), wrong_line=wrong_line)
+
+
+def compared(right: Equation, planted: Equation) -> Equation:
+    wrong, true = planted.result, right.result.values
+    if wrong.name.startswith("slope"):  # no step's result, only a stop on the way to one
+        return right
+    noise = 100 * np.finfo(true.dtype).eps * np.abs(true).max()
+    if np.allclose(wrong.values, true, rtol=0, atol=np.nan_to_num(noise), equal_nan=True):
+        return right
+    return replace(right, planted=replace(wrong, name=f"{wrong.name}_planted"))

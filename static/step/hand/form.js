@@ -1,0 +1,187 @@
+/** The fields in which an exercise is typed. */
+import { field, iconButton, segmented, select } from "../../shared/controls.js";
+import { el, fill, icon } from "../../shared/dom.js";
+
+/** @import {Exercise} from "../types.js" */
+/** @typedef {{name: string, label: string, about: string}[]} Table */
+
+const MOST_LAYERS = 6;
+const ORIENTATIONS = [
+  { value: "Wx", label: "W x", title: "Each row of a matrix holds the weights into one unit." },
+  { value: "xW", label: "x W", title: "Each column of a matrix holds the weights into one unit." },
+];
+const BIASES = [
+  { value: "learn", label: "Learn", title: "The step changes the biases too." },
+  {
+    value: "frozen",
+    label: "Frozen",
+    title: "The biases are used, but the step leaves them alone.",
+  },
+  { value: "absent", label: "None", title: "The network has no biases." },
+];
+
+/** @param {Table} table */
+const choices = (table) =>
+  table.map(({ name, label, about }) => ({ value: name, label, title: about }));
+
+export class ExerciseForm {
+  element = el("div", { class: "stack" });
+  error = el("p", { class: "error", id: "exercise-error", role: "alert" });
+
+  /**
+   * @param {Exercise} exercise
+   * @param {{activations: Table, outputs: Table, losses: Table}} catalogue
+   * @param {() => void} onChange
+   */
+  constructor(exercise, catalogue, onChange) {
+    this.catalogue = catalogue;
+    this.onChange = onChange;
+    this.exercise = exercise;
+    this.set(exercise);
+  }
+
+  /** @param {Exercise} exercise */
+  set(exercise) {
+    const it = (this.exercise = structuredClone(exercise));
+    /** @type {(key: "orientation" | "biases", label: string, list: typeof BIASES) => HTMLElement} */
+    const choice = (key, label, list) =>
+      el(
+        "div",
+        { class: "field" },
+        el("span", {}, label),
+        segmented(label, list, it[key], (value) => this.#change(it, key, value)),
+      );
+    const loss = select(choices(this.catalogue.losses), it.loss, (value) =>
+      this.#change(it, "loss", value),
+    );
+    const rate = el("input", {
+      type: "number",
+      name: "learning_rate",
+      min: 0,
+      step: "any",
+      value: it.learning_rate,
+      oninput: () => this.#change(it, "learning_rate", rate.valueAsNumber),
+    });
+    const add = el(
+      "button",
+      {
+        type: "button",
+        class: "small",
+        id: "add-layer",
+        title: "Add a layer at the output end.",
+        disabled: it.layers.length >= MOST_LAYERS,
+        onclick: () =>
+          this.#setLayers([...it.layers, { weights: "", biases: "", activation: "sigmoid" }]),
+      },
+      icon("plus"),
+      "Add a layer",
+    );
+    loss.name = "loss";
+    fill(
+      this.element,
+      pair(
+        field("Input x", this.#text(it, "input", ""), { title: "The input's numbers, in a row." }),
+        field("Target y", this.#text(it, "target", ""), { title: "One number for each output." }),
+      ),
+      pair(
+        choice("orientation", "Matrices multiply as", ORIENTATIONS),
+        choice("biases", "Biases", BIASES),
+      ),
+      it.layers.map((_, index) => this.#layer(index)),
+      add,
+      pair(
+        field("Loss", loss, { title: "How the output is compared with the target." }),
+        field("Learning rate η", rate, { title: "How far the step goes against the gradient." }),
+      ),
+      this.error,
+    );
+    this.#showBiases();
+  }
+
+  /**
+   * Puts an error beside the field that it names, or clears it.
+   * @param {import("../../shared/api.js").ApiError | null} error
+   */
+  blame(error) {
+    const fields = [...this.element.querySelectorAll("[name]")];
+    const culprit = fields.find((control) => control.getAttribute("name") === error?.field);
+    for (const control of fields) {
+      control.ariaInvalid = control === culprit ? "true" : null;
+      control.setAttribute("aria-describedby", control === culprit ? this.error.id : "");
+    }
+    const words = error?.message ?? "";
+    const name = culprit?.closest("label")?.firstChild?.textContent;
+    this.error.textContent = name ? words.replace(`${error?.field}:`, `${name}:`) : words;
+    const anchor = culprit?.closest(".pair, .field:not(.pair > *)");
+    if (anchor) anchor.after(this.error);
+    else this.element.append(this.error);
+  }
+
+  /** @param {number} index */
+  #layer(index) {
+    const { layers } = this.exercise;
+    const [layer, prefix, isLast] = [
+      layers[index],
+      `layers.${index}.`,
+      index === layers.length - 1,
+    ];
+    const table = isLast || layer.activation === "softmax" ? "outputs" : "activations";
+    const activation = select(choices(this.catalogue[table]), layer.activation, (value) =>
+      this.#change(layer, "activation", value),
+    );
+    activation.name = `${prefix}activation`;
+    const remove = iconButton("trash", `Remove layer ${index + 1}`, {
+      class: "quiet square small",
+      disabled: layers.length === 1,
+      onclick: () => this.#setLayers(layers.filter((other) => other !== layer)),
+    });
+    const biases = field("Biases", this.#text(layer, "biases", prefix), {
+      title: "One number for each unit, or one for all of them.",
+    });
+    biases.classList.add("biases");
+    return el(
+      "fieldset",
+      { class: "layer" },
+      el("legend", {}, `Layer ${index + 1}${isLast ? " (output)" : ""}`),
+      remove,
+      field("Weights", this.#text(layer, "weights", prefix), {
+        title: "A row to a line, or pasted from JSON, NumPy, MATLAB, LaTeX or a spreadsheet.",
+      }),
+      pair(biases, field("Activation", activation, { title: "What is applied to each sum." })),
+    );
+  }
+
+  /** @type {(owner: Record<string, any>, key: string, prefix: string) => HTMLElement} */
+  #text(owner, key, prefix) {
+    const fit = () =>
+      (box.rows = Math.max(key === "weights" ? 2 : 1, box.value.split("\n").length));
+    const oninput = () => {
+      fit();
+      this.#change(owner, key, box.value);
+    };
+    const box = el("textarea", { name: prefix + key, spellcheck: "false", oninput }, owner[key]);
+    fit();
+    return box;
+  }
+
+  /** @param {Exercise["layers"]} layers */
+  #setLayers(layers) {
+    this.set({ ...this.exercise, layers });
+    [...this.element.querySelectorAll("fieldset")].at(-1)?.querySelector("textarea")?.focus();
+    this.onChange();
+  }
+
+  /** @type {(owner: Record<string, any>, key: string, value: string | number) => void} */
+  #change(owner, key, value) {
+    owner[key] = value;
+    this.#showBiases();
+    this.onChange();
+  }
+
+  #showBiases() {
+    this.element.classList.toggle("no-biases", this.exercise.biases === "absent");
+  }
+}
+
+/** @param {...Node} fields */
+const pair = (...fields) => el("div", { class: "pair" }, fields);

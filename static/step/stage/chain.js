@@ -1,0 +1,144 @@
+/** One parameter's gradient taken apart: factors, paths, shares, a check, and the update. */
+import { el } from "../../shared/dom.js";
+import { count, plural } from "../../shared/format.js";
+import { tex } from "../../shared/math.js";
+import { prose, wide, written } from "./text.js";
+
+/** @import {ChainRule, Part, Parts, Value} from "../types.js" */
+
+const VERDICTS = {
+  ok: ["good", "agrees"],
+  wrong: ["bad", "disagrees"],
+  kink: ["warn", "at a kink, where no one slope exists"],
+  unsettled: ["warn", "cannot be measured here"],
+};
+
+/** @type {(title: string, ...content: import("../../shared/dom.js").Child[]) => HTMLElement} */
+const section = (title, ...content) =>
+  el("section", { class: "equation" }, el("h3", { class: "eyebrow" }, title), ...content);
+
+/** @param {string} sign */
+const operator = (sign) => el("span", { class: "operator" }, sign);
+
+/**
+ * @param {ChainRule} rule
+ * @param {number} digits
+ */
+export function chainRule(rule, digits) {
+  /** @param {Value} value */
+  const text = (value) => written(value, digits);
+  const isBatch = rule.shares.listed.length > 1;
+  const derivative = `\\frac{\\partial ${rule.objective_symbol}}{\\partial ${rule.symbol}}`;
+  const ofRow = isBatch ? `, for row ${rule.row}` : "";
+
+  /** @type {(symbol: string, value: Value, meaning: string, kind?: string) => HTMLElement} */
+  const card = (symbol, value, meaning, kind = "") =>
+    el(
+      "div",
+      { class: `factor ${kind}` },
+      tex(`\\displaystyle ${symbol}`),
+      el("b", {}, text(value)),
+      el("small", {}, meaning),
+    );
+  const cards = rule.chain.factors.flatMap(({ symbol, value, meaning }, i) => [
+    i > 0 && operator("×"),
+    card(symbol, value, meaning),
+  ]);
+  const whole = isBatch ? "This row's share of the gradient" : "How the loss moves with it";
+  const product = card(derivative, rule.chain.value, whole, "product");
+
+  const penalty = rule.penalty_share === 0 ? [] : [["the penalty", rule.penalty_share]];
+  const ways = rule.path_count < 1e9 ? count(rule.path_count) : written(rule.path_count, 2);
+  const isBundled = rule.path_count > rule.paths.listed.length + rule.paths.unlisted;
+  return el(
+    "div",
+    { class: "equations chain" },
+    summary(rule, text),
+    section(`Factor by factor${ofRow}`, wide("factors", cards, operator("="), product)),
+    section(
+      `The sum over paths${ofRow}`,
+      prose(
+        rule.path_count === 1
+          ? "Only one path leads from here to the loss."
+          : `${ways} paths lead from here to the loss. Multiply along each, and add them up.` +
+              (isBundled
+                ? " Each $\\nabla a$ below already sums all the ways on from its unit."
+                : ""),
+        "hint",
+      ),
+      sumTable(rule.paths, "path", [["Sum", rule.chain.value]], text),
+    ),
+    section(
+      isBatch ? "Each sample's share" : "The sample's share",
+      sumTable(rule.shares, "row", [...penalty, ["Gradient", rule.gradient]], text),
+      !penalty.length && el("p", { class: "hint" }, "No penalty adds a share to it."),
+    ),
+  );
+}
+
+/**
+ * @param {ChainRule} rule
+ * @param {(value: Value) => string} text
+ */
+function summary({ gradient, planted, finite_difference: probe, old, new: next, learns }, text) {
+  /** @type {(name: string, label: string, value: string, more?: Node | null) => HTMLElement} */
+  const stat = (name, label, value, more) =>
+    el(
+      "div",
+      { class: "stat", "data-stat": name },
+      el("span", {}, label),
+      el("b", {}, value),
+      more,
+    );
+  const [kind, verdict] = VERDICTS[probe?.status ?? "unsettled"];
+  const nudge = probe ? `, ε = ${written(probe.epsilon, 2)}` : "";
+  return el(
+    "div",
+    { class: "stats" },
+    stat("gradient", "Gradient, by the chain rule", text(gradient)),
+    planted !== null && stat("planted", "By the planted mistake", text(planted)),
+    stat(
+      "difference",
+      `By finite difference${nudge}`,
+      probe ? text(probe.numeric) : "–",
+      el("i", { class: `badge ${kind}` }, verdict),
+    ),
+    stat("update", learns ? "Old → new" : "Frozen", `${text(old)} → ${text(next)}`),
+  );
+}
+
+/**
+ * @param {Parts} parts
+ * @param {string} noun
+ * @param {(string | Value)[][]} closing further lines, each a label and a value; the last is the total
+ * @param {(value: Value) => string} text
+ */
+function sumTable({ listed, unlisted, rest }, noun, closing, text) {
+  /** @type {(label: string | Value, product: Node | null, value: Value) => HTMLElement} */
+  const line = (label, product, value) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, label),
+      el("td", {}, product),
+      el("td", { class: "number" }, text(value)),
+    );
+  /** @type {(part: Part, named: boolean) => HTMLElement} */
+  const product = ({ factors }, named) =>
+    el(
+      "div",
+      { class: "product-line" },
+      factors.flatMap(({ symbol, value }, i) => [
+        i > 0 && operator("×"),
+        el("span", {}, named && tex(symbol), text(value)),
+      ]),
+    );
+  const others = unlisted ? [[plural(unlisted, `smaller ${noun}`), rest]] : [];
+  const rows = [
+    ...listed.map((part, i) => line(part.label, product(part, noun === "path" || !i), part.value)),
+    ...[...others, ...closing].map(([label, value]) =>
+      line(label, null, /** @type {Value} */ (value)),
+    ),
+  ];
+  return wide("sum", el("table", { class: "table" }, el("tbody", {}, rows)));
+}

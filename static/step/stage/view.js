@@ -1,0 +1,210 @@
+/** The walkthrough of a live network: the rail of stages, the diagram, and the stage beside it. */
+import { ApiError, address, api, newestOnly } from "../../shared/api.js";
+import { onThemeChange } from "../../shared/colors.js";
+import { Diagram, nameOf } from "../../shared/diagram/diagram.js";
+import { el, fill, icon } from "../../shared/dom.js";
+import { tex } from "../../shared/math.js";
+import { attempt } from "../../shared/messages.js";
+import { chainRule } from "./chain.js";
+import { equations } from "./equation.js";
+import { pictureKey, stagePicture } from "./picture.js";
+import { Rail } from "./rail.js";
+import { DIGITS, prose } from "./text.js";
+import { openZoom } from "./zoom.js";
+
+/** @import {Target} from "../../shared/diagram/types.js" */
+/** @import {Live} from "../../shared/live/live.js" */
+/** @import {ChainRule, Choice, Manner, Walkthrough} from "../types.js" */
+
+const REST_WHILE_TRAINING_MS = 250;
+const STYLES = address("static/step/stage/stage.css").href;
+
+/** @type {Choice} */
+export const START = { stage: "x", sample: null, follow: 0, digits: DIGITS, parameter: null };
+/** What to fall back on when the server refuses a field, as it will once the network changes. */
+const MENDS = { stage: "stage", sample: "sample", follow: "follow", digits: "digits" };
+
+/**
+ * @typedef {object} Options
+ * @property {boolean} [diagram]
+ * @property {boolean} [rail]
+ * @property {(choice: Choice) => void} [onChoice] after any change to what is shown
+ * @property {(answer: Walkthrough) => void} [onAnswer] after new numbers are drawn
+ */
+
+export class StageView {
+  /** @type {Walkthrough | null} */
+  answer = null;
+  rail = new Rail((stage) => this.show({ stage, parameter: null }));
+  #drawn = "";
+  #life = new AbortController();
+  #panel = el("div", { class: "stage" });
+  #key = el("div", { class: "legend" });
+  #error = el("p", { class: "error", role: "alert" });
+  #spoken = el("p", { class: "visually-hidden", "aria-live": "polite" });
+  #canvas = el("div");
+  #diagram = new Diagram(this.#canvas, { onSelect: (target) => this.#select(target) });
+  #refresh = newestOnly(() => attempt(() => this.#load(), this.#error));
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Live} live
+   * @param {Partial<Choice> & Options} [options]
+   */
+  constructor(element, live, { diagram = true, rail = true, onChoice, onAnswer, ...choice } = {}) {
+    this.live = live;
+    this.listeners = { onChoice, onAnswer };
+    this.choice = { ...START, ...choice };
+    if (![...document.styleSheets].some(({ href }) => href === STYLES)) {
+      document.head.append(el("link", { rel: "stylesheet", href: STYLES }));
+    }
+    const hint = el("p", { class: "hint" }, "Click a weight or a bias for its chain rule.");
+    const panes = el(
+      "div",
+      { class: "panes" },
+      diagram && el("div", { class: "card picture" }, this.#canvas, this.#key, hint),
+      el("div", { class: "card" }, this.#error, this.#panel, this.#spoken),
+    );
+    element.classList.add("walkthrough");
+    fill(element, rail && this.rail.element, panes);
+    if (rail) element.addEventListener("keydown", (event) => this.key(event));
+
+    live.on("frame", newestOnly(this.#refresh, REST_WHILE_TRAINING_MS)).on("state", this.#refresh);
+    onThemeChange(() => {
+      this.#drawn = "";
+      this.#refresh();
+    }, this.#life.signal);
+    this.show({});
+  }
+
+  /** @param {Partial<Choice>} changes */
+  show(changes) {
+    this.choice = { ...this.choice, ...changes };
+    this.rail.mark(this.choice.stage);
+    if (Object.keys(changes).length) this.listeners.onChoice?.(this.choice);
+    return this.#refresh();
+  }
+
+  /** @param {KeyboardEvent} event */
+  key(event) {
+    if (event.key === "Escape" && this.choice.parameter) this.show({ parameter: null });
+    else this.rail.key(event);
+  }
+
+  destroy() {
+    this.#life.abort();
+    this.rail.stop();
+    this.#diagram.destroy();
+  }
+
+  /** @param {Target} target */
+  #select(target) {
+    this.rail.stop();
+    if (target.kind !== "unit") return this.show({ parameter: target });
+    const prefix = this.answer?.stage.phase === "backward" ? "grad_a" : "a";
+    return this.show({ stage: target.layer ? prefix + target.layer : "x", parameter: null });
+  }
+
+  /** @type {(path: string, query: import("../../shared/api.js").Query) => Promise<any>} */
+  #get(path, query) {
+    const { id, at } = this.live;
+    const { sample, follow } = this.choice;
+    const about = { at, sample, follow: sample === null ? follow : null };
+    return api.get(`networks/${encodeURIComponent(id)}/${path}`, { ...about, ...query });
+  }
+
+  async #load() {
+    if (!this.live.id || this.#life.signal.aborted) return;
+    const { stage, digits, parameter: it } = this.choice;
+    try {
+      const [answer, rule] = await Promise.all([
+        this.#get("walkthrough", { stage, digits }),
+        it && this.#get("chain-rule", { layer: it.layer, unit: it.unit, input: it.source }),
+      ]);
+      const state = JSON.stringify([answer, rule, digits]);
+      if (state !== this.#drawn) this.#draw(answer, rule, it);
+      this.#drawn = state;
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status !== 422) throw error;
+      const name = /** @type {keyof Choice} */ (
+        Reflect.get(MENDS, `${error.field}`) ?? "parameter"
+      );
+      if (this.choice[name] === START[name]) throw error;
+      this.show({ [name]: START[name] });
+    }
+  }
+
+  /** @type {(answer: Walkthrough, rule: ChainRule | null, selected: Target | null) => void} */
+  #draw(answer, rule, selected) {
+    const { stage, stages } = answer;
+    const picture = stagePicture(answer, selected);
+    const hasMoved = stage.id !== this.answer?.stage.id;
+    const hadFocus = this.#panel.contains(document.activeElement);
+    this.answer = answer;
+    this.rail.setStages(stages);
+    this.#diagram.draw(picture);
+    fill(this.#key, pictureKey(answer));
+    if (hasMoved) this.#reveal(stage.layer);
+
+    const place = stages.findIndex(({ id }) => id === stage.id) + 1;
+    const [eyebrow, title] = selected
+      ? ["Chain rule", nameOf(picture, selected)]
+      : [`${stage.phase} · stage ${place} of ${stages.length}`, stage.title];
+    const heading = el("h2", { tabindex: -1 }, title);
+    const onclick = () => this.show({ parameter: null });
+    const back = { type: "button", class: "small", title: "Back to the stage (Esc).", onclick };
+    Object.assign(this.#panel.dataset, {
+      phase: selected ? "backward" : stage.phase,
+      shows: selected ? "chain-rule" : stage.id,
+    });
+    fill(
+      this.#panel,
+      el(
+        "header",
+        {},
+        el("div", {}, el("p", { class: "eyebrow" }, eyebrow), heading),
+        rule && el("button", back, icon("close"), "Close"),
+      ),
+      rule ? chainRule(rule, this.choice.digits) : this.#stageContent(answer),
+    );
+    if (hadFocus) heading.focus({ preventScroll: true });
+    if (this.#spoken.textContent !== title && selected)
+      heading.scrollIntoView({ block: "nearest" });
+    if (this.#spoken.textContent !== title) this.#spoken.textContent = title;
+    this.listeners.onAnswer?.(answer);
+  }
+
+  /** @param {number} layer scrolled to the middle, where a deep network is wider than its room */
+  #reveal(layer) {
+    const { x, width } = this.#canvas.getBoundingClientRect();
+    const unit = this.#diagram.anchorOf({ kind: "unit", layer, unit: 0 });
+    if (unit.width) this.#canvas.scrollLeft += unit.x - x - width / 2;
+    else if (width) requestAnimationFrame(() => this.#life.signal.aborted || this.#reveal(layer));
+  }
+
+  /** @param {Walkthrough} answer */
+  #stageContent({ stage, mistake }) {
+    /** @type {Manner} */
+    const manner = {
+      digits: this.choice.digits,
+      onParameter: (target) => this.#select(target),
+      onZoom: (tensor, row, column) => {
+        this.rail.stop();
+        const which = { stage: stage.id, tensor: tensor.name, digits: manner.digits };
+        openZoom(tensor, [row, column], manner, (part) =>
+          this.#get("walkthrough/window", { ...which, ...part }),
+        );
+      },
+    };
+    const altered =
+      stage.altered &&
+      el(
+        "div",
+        { class: "notice bad mistake" },
+        el("p", {}, el("b", {}, `Planted mistake: ${mistake?.label}. `), mistake?.about),
+        el("p", {}, "In place of the line below, this run uses ", tex(stage.wrong_line)),
+      );
+    const notes = stage.notes.map((note) => prose(note, "notice"));
+    return [prose(stage.why, "why"), altered, equations(stage, manner), ...notes];
+  }
+}
