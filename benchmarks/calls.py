@@ -14,6 +14,12 @@ from urllib.parse import urlsplit
 BOUNDARY = "b5c1e0d7a94f4e2b"
 
 
+class Refused(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"{status} {message}")
+        self.status = status
+
+
 class Caller:
     """One connection, kept open. Any answer but a 2xx is an error."""
 
@@ -33,7 +39,7 @@ class Caller:
         response = self._connection.getresponse()
         content = response.read()
         if response.status >= 300:
-            raise RuntimeError(f"{method} {path}: {response.status} {content[:300]!r}")
+            raise Refused(response.status, f"{method} {path}: {content[:300]!r}")
         return content
 
     def __call__(self, method: str, path: str, body: object = None) -> Any:

@@ -1,9 +1,8 @@
 """Project files: a run's parts, the tables that it trains on, and its name."""
 
 import json
-import zipfile
+from zipfile import BadZipFile
 
-import numpy as np
 from safetensors import SafetensorError
 
 from backprop_playground.app.data.preview import preview
@@ -15,11 +14,10 @@ from backprop_playground.app.schemas.summary import Name
 from backprop_playground.app.settings import MB
 from backprop_playground.app.storage.database import FORMAT, new_id
 from backprop_playground.app.storage.parts import JSON_OBJECT, pack
-from backprop_playground.app.storage.tables import pack_table, unpack_table
-from backprop_playground.app.storage.unpacking import Unpacker
+from backprop_playground.app.storage.table_format import pack_table, unpack_table
+from backprop_playground.app.storage.unpacking import Allowance, Unpacker
 from backprop_playground.app.tables import ReadOptions
 from backprop_playground.app.visitors.visitor import Visitor
-from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
 from backprop_playground.core.training.run import Run
@@ -27,8 +25,8 @@ from backprop_playground.core.training.run import Run
 COVER = "project.json"
 CHECKPOINT_BYTES = 4 * MB
 MOST_MEMORY = 2000 * MB
-# What the readers of zip, JSON and safetensors raise when they are given something else.
-DAMAGE = (ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, SafetensorError)
+# What the readers of zip, zstd, JSON and safetensors raise when they are given something else.
+DAMAGE = (ValueError, KeyError, EOFError, OSError, RuntimeError, BadZipFile, SafetensorError)
 
 
 class Cover(Model):
@@ -60,11 +58,14 @@ def _import(visitor: Visitor, content: bytes) -> KeptRun:
         parts = unseal(content)
         cover = _cover(parts[COVER])
         ids = {old: new_id() for old in cover.tables}
-        tables = {new: _checked(unpack_table(parts[_table_part(old)])) for old, new in ids.items()}
+        allowance = Allowance(visitor.quotas.memory_bytes or MOST_MEMORY)
+        tables = {
+            new: unpack_table(parts[_table_part(old)], allowance.spend) for old, new in ids.items()
+        }
         parts |= {
             name: _renamed(it, ids) for name, it in parts.items() if name.startswith("given/")
         }
-        run = Unpacker(parts, tables.__getitem__, visitor.quotas.memory_bytes or MOST_MEMORY).run()
+        run = Unpacker(parts, tables.__getitem__, allowance).run()
     except Refusal:
         raise
     except DAMAGE as error:
@@ -104,27 +105,3 @@ def _renamed(given: bytes, ids: dict[str, str]) -> bytes:
     if isinstance(data, dict) and "table" in data:
         data["table"] = ids[str(data["table"])]
     return json.dumps(fields).encode()
-
-
-def _checked(table: Table) -> Table:
-    names = {column.name for column in table.columns}
-    shapes = {column.values.shape for column in table.columns}
-    if (
-        len(names) != len(table.columns)
-        or [len(shape) for shape in shapes] != [1]
-        or table.rows == 0
-        or not all(map(_is_sound, table.columns))
-    ):
-        raise ValueError("a table's columns do not fit together")
-    return table
-
-
-def _is_sound(column: Column) -> bool:
-    values, levels = column.values, column.levels
-    if column.kind == "number":
-        return values.dtype.kind == "f" and not levels and not np.isinf(values).any()
-    return (
-        values.dtype == np.int32
-        and len(set(levels)) == len(levels)
-        and bool(-1 <= values.min() <= values.max() < len(levels))
-    )

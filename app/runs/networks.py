@@ -7,7 +7,7 @@ from backprop_playground.app.runs.kept import KeptRun
 from backprop_playground.app.runs.label import Label
 from backprop_playground.app.schemas.summary import Parent, Summary
 from backprop_playground.app.settings import Quotas
-from backprop_playground.app.storage.memory import Key, Memory
+from backprop_playground.app.storage.memory import NETWORK, Key, Memory
 from backprop_playground.app.storage.parts import state_bytes
 from backprop_playground.app.storage.runs import RunStore, Saved
 from backprop_playground.app.storage.unpacking import data_bytes
@@ -125,4 +125,4 @@ class Networks:
                     self.store.delete(id)
 
     def _key(self, id: str) -> Key:
-        return self.store.account.owner, f"network {id}"
+        return self.store.account.owner, NETWORK, id

@@ -15,7 +15,8 @@ IDLE_SECONDS = 120
 RECENT_COUNT = 128
 RECENT_BYTES = 400 * MB
 
-Key = tuple[str, str]  # owner, id
+NETWORK, TABLE = "network", "table"
+Key = tuple[str, str, str]  # owner, one of those kinds, id
 
 
 @dataclass(frozen=True)

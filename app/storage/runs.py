@@ -15,7 +15,7 @@ from backprop_playground.app.settings import MB
 from backprop_playground.app.storage.database import Account
 from backprop_playground.app.storage.parts import GIVEN, JSON_OBJECT, Part, pack
 from backprop_playground.app.storage.tables import Tables
-from backprop_playground.app.storage.unpacking import Unpacker
+from backprop_playground.app.storage.unpacking import Allowance, Unpacker
 from backprop_playground.core.training.history import History
 from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.run import Run
@@ -112,7 +112,7 @@ class RunStore:
                 f"SELECT summary, given, {', '.join(ARRAYS)} FROM networks WHERE id = ?", id
             )
             parts = dict(self._query("SELECT name, content FROM parts WHERE network = ?", id))
-        unpacker = Unpacker(parts, self.tables.get)
+        unpacker = Unpacker(parts, self.tables.get, Allowance())
         run = unpacker.run()
         summary = _summary(brief, parts[given])
         saved = Saved.of(run, unpacker.index, summary.draft)

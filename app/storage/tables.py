@@ -1,40 +1,14 @@
 """A visitor's uploaded tables. A table never changes, because runs replay from it."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
-import safetensors.numpy
-from pydantic import BaseModel
-
 from backprop_playground.app.errors import Refusal
-from backprop_playground.app.storage.database import Account
+from backprop_playground.app.storage.database import Account, new_id
 from backprop_playground.app.storage.files import Entry, Files
-from backprop_playground.app.storage.memory import Memory
-from backprop_playground.core.data.table import Column, Kind, Table
-
-TABLE = "table"
-
-
-class _Layout(BaseModel):
-    columns: list[tuple[str, Kind, tuple[str, ...]]]  # name, kind, levels
-    notes: tuple[str, ...]
-
-
-def pack_table(table: Table) -> bytes:
-    columns = [(column.name, column.kind, column.levels) for column in table.columns]
-    layout = _Layout(columns=columns, notes=table.notes).model_dump_json().encode()
-    arrays = {str(i): np.ascontiguousarray(c.values) for i, c in enumerate(table.columns)}
-    return safetensors.numpy.save({"layout": np.frombuffer(layout, np.uint8), **arrays})
-
-
-def unpack_table(content: bytes) -> Table:
-    arrays = safetensors.numpy.load(content)
-    layout = _Layout.model_validate_json(arrays["layout"].tobytes())
-    columns = (
-        Column(name, kind, arrays[str(i)], levels)
-        for i, (name, kind, levels) in enumerate(layout.columns)
-    )
-    return Table(tuple(columns), layout.notes)
+from backprop_playground.app.storage.memory import NETWORK, TABLE, Key, Memory
+from backprop_playground.app.storage.table_format import pack_table, table_bytes, unpack_table
+from backprop_playground.core.data.table import Table
 
 
 class Tables:
@@ -50,20 +24,19 @@ class Tables:
         about: dict[str, Any] | None = None,
         id: str | None = None,
     ) -> str:
-        content = pack_table(table)
-        self._memory.make_room((self._account.owner, ""), len(content))
-        id = self._files.add(TABLE, content, name, about, id)
-        self._memory.hold((self._account.owner, f"{TABLE} {id}"), table, len(content))
+        id = id or new_id()
+        self._memory.make_room(self._key(id), table_bytes(table))
+        self._files.add(TABLE, pack_table(table), name, about, id)
+        self._memory.hold(self._key(id), table, table_bytes(table))
         return id
 
     def get(self, id: str) -> Table:
         self._files.entry(TABLE, id)
-        key = (self._account.owner, f"{TABLE} {id}")
+        key = self._key(id)
         table: Table | None = self._memory.find(key)
         if table is None:
-            content = self._files.read(TABLE, id)
-            self._memory.make_room(key, len(content))
-            table = self._memory.hold(key, unpack_table(content), len(content))
+            read = unpack_table(self._files.read(TABLE, id), partial(self._memory.make_room, key))
+            table = self._memory.hold(key, read, table_bytes(read))
         return table
 
     def entry(self, id: str) -> Entry:
@@ -90,5 +63,8 @@ class Tables:
             self._files.delete(TABLE, id)
             for network, _ in users:
                 database.query("DELETE FROM networks WHERE id = ?", network)
-                self._memory.forget((owner, f"network {network}"))
-        self._memory.forget((owner, f"{TABLE} {id}"))
+                self._memory.forget((owner, NETWORK, network))
+        self._memory.forget(self._key(id))
+
+    def _key(self, id: str) -> Key:
+        return self._account.owner, TABLE, id

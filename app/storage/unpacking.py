@@ -1,10 +1,13 @@
 """From parts back to a run. They may come from anyone's file, so nothing is taken on trust."""
 
+import math
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 
 import safetensors.numpy
 
+from backprop_playground.app.errors import Refusal
 from backprop_playground.app.storage.parts import (
     CONTENTS,
     JSON_OBJECT,
@@ -27,14 +30,26 @@ def data_bytes(data: Dataset) -> int:
     return sum(rows.inputs.nbytes + rows.targets.nbytes for rows in (data.train, data.test))
 
 
+@dataclass
+class Allowance:
+    """A small file can describe a great deal of data."""
+
+    bytes_left: float = math.inf
+
+    def spend(self, size: int) -> None:
+        self.bytes_left -= size
+        if self.bytes_left < 0:
+            raise Refusal(
+                413, "file", "it needs more memory than you may use; export a smaller run"
+            )
+
+
 class Unpacker:
-    def __init__(
-        self, parts: Mapping[str, bytes], tables: Tables, most_bytes: float = float("inf")
-    ) -> None:
+    def __init__(self, parts: Mapping[str, bytes], tables: Tables, allowance: Allowance) -> None:
         self.index: dict[Hashable, Part] = {}  # what `pack` need not write again
         self._parts = parts
         self._tables = tables
-        self._bytes_left = most_bytes
+        self._spend = allowance.spend
         self._specs: dict[tuple[str, str], Spec] = {}
         self._given: dict[str, tuple[Spec, Dataset]] = {}
 
@@ -77,11 +92,6 @@ class Unpacker:
 
     def _note(self, key: Hashable, name: str, source: object) -> None:
         self.index[key] = Part(name, len(self._parts[name]), source)
-
-    def _spend(self, size: int) -> None:
-        self._bytes_left -= size
-        if self._bytes_left < 0:
-            raise InputError("run", "needs more memory than is allowed")
 
 
 def _check_agreement(run: Run) -> None:

@@ -10,6 +10,8 @@ from hypothesis import settings
 
 from backprop_playground.app.projects.archive import _digest, seal, unseal
 from backprop_playground.app.settings import Quotas
+from backprop_playground.app.storage.table_format import pack_table, unpack_table
+from backprop_playground.core.data.table import Column, Table
 from tests.app.serving import create, listed_ids, ok, opened, state, upload
 
 ODD_VALUES = [None, True, -1, 0, 7, 10**30, 1e308, "", "x", "auto", "float32", [], [[]], {}]
@@ -78,6 +80,24 @@ def test_a_project_that_does_not_fit_leaves_no_table_behind(tmp_path, original):
         assert_nothing_was_kept(client)
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        Column("width", "number", np.full(40, np.inf)),
+        Column("shade", "number", np.zeros(40)),
+        Column("width", "number", np.zeros(39)),
+        Column("width", "category", np.full(40, 2, np.int32), ("a", "b")),
+    ],
+    ids=["infinite", "a name twice", "short", "an unknown level"],
+)
+def test_a_table_that_no_file_could_give_is_refused(client, original, column):
+    parts = unseal(original[0])
+    [name] = (name for name in parts if name.startswith("tables/"))
+    others = unpack_table(parts[name], lambda size: None).columns[1:]
+    parts[name] = pack_table(Table((*others, column)))
+    assert send(client, seal(parts)).json()["field"] == "file"
+
+
 def altered_json(value, chance):
     if not (isinstance(value, dict | list) and value) or chance.random() < 0.1:
         return chance.choice(ODD_VALUES)
@@ -89,13 +109,14 @@ def altered_json(value, chance):
     return value
 
 
-def altered_array(array, chance):
-    if array.dtype == np.uint8:
+def altered_array(name, array, chance):
+    if name == "layout":
         text = json.dumps(altered_json(json.loads(array.tobytes()), chance))
         return np.frombuffer(text.encode(), np.uint8)
     if array.size and chance.random() < 0.6:
         odd = [np.nan, np.inf, 1e300, 0.5] if array.dtype.kind == "f" else [2**31 - 1]
-        array.flat[chance.randrange(array.size)] = chance.choice([-5, 0, 1000, *odd])
+        value = np.array(chance.choice([-5, 0, 1000, *odd]))
+        array.flat[chance.randrange(array.size)] = value.astype(array.dtype)
         return array
     shapes = [array[:-1], array[:0], array[None], array.T, array.astype(np.float16), np.zeros(())]
     return chance.choice(shapes).copy()
@@ -116,7 +137,9 @@ def altered(content, chance):
     else:
         arrays = safetensors.numpy.load(parts[name])
         key = chance.choice(sorted(arrays))
-        parts[name] = safetensors.numpy.save(arrays | {key: altered_array(arrays[key], chance)})
+        parts[name] = safetensors.numpy.save(
+            arrays | {key: altered_array(key, arrays[key], chance)}
+        )
     return seal(parts)
 
 
