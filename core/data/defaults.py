@@ -17,7 +17,7 @@ def network(
 PICTURES = network([128], "relu", 0.2, 16)
 LARGE_PICTURES = network([64], "relu", 0.03, 32)
 CLASSIFICATION = network([16], "tanh", 0.05, 16)
-REGRESSION = network([16], "tanh", 0.01, 16)
+REGRESSION = network([32], "tanh", 0.01, 16)
 
 
 def for_table(examples: Examples) -> dict[str, Any]:
