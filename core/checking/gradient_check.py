@@ -1,5 +1,6 @@
 """The gradient check: a backward pass against finite differences of the forward pass."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -46,6 +47,10 @@ class TensorCheck:
     directions: list[Probe]
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def probes(self) -> list[Probe]:
         return [*self.entries.values(), *self.directions]
 
@@ -80,6 +85,20 @@ class GradientCheck:
     @property
     def first_wrong(self) -> TensorCheck | None:
         return next((it for it in self.tensors if not it.passed), None)
+
+    @property
+    def telling_entry(self) -> tuple[Tensor, int]:
+        """The largest of the cost's first wrong entries, or else of the first layer's."""
+
+        def interest(found: tuple[Tensor, int, Probe]) -> tuple[bool, bool, int, float]:
+            tensor, _, it = found
+            wrong = it.status == "wrong"
+            usable = it.status == "ok" and it.analytic != 0
+            return wrong, usable, tensor.layer if wrong else -tensor.layer, abs(it.numeric)
+
+        of_cost = (it for it in self.tensors if it.part == "cost")
+        entries = ((it.tensor, *entry) for it in of_cost for entry in it.entries.items())
+        return max(entries, key=interest)[:2]
 
     def count(self, status: str) -> int:
         return sum(probe.status == status for it in self.tensors for probe in it.probes)

@@ -70,6 +70,13 @@ MISTAKES = {
         ),
         (needs.OTHER_LOSS, needs.OUTPUT_FUNCTION),
     ),
+    "softmax_diagonal_only": Mistake(
+        "Only softmax's diagonal",
+        "Softmax is differentiated unit by unit, though each score moves every probability.",
+        {"output_delta": steps.output_delta_by_diagonal},
+        (Line("output_delta", "∇a(L+1) = ∇f ⊙ f ⊙ (1 − f)", THROUGH_SOFTMAX),),
+        (needs.SOFTMAX_OUTPUT,),
+    ),
     "extra_output_derivative": Mistake(
         "Output's derivative applied twice",
         "Cross-entropy's f − y already holds the output's derivative, and is multiplied by "
@@ -77,13 +84,6 @@ MISTAKES = {
         {"output_delta": steps.output_delta_with_extra_derivative},
         (Line("output_delta", "∇a(L+1) = (f − y) ⊙ f ⊙ (1 − f)", FUSED),),
         (needs.CROSS_ENTROPY_LOSS,),
-    ),
-    "softmax_diagonal_only": Mistake(
-        "Only softmax's diagonal",
-        "Softmax is differentiated unit by unit, though each score moves every probability.",
-        {"output_delta": steps.output_delta_by_diagonal},
-        (Line("output_delta", "∇a(L+1) = ∇f ⊙ f ⊙ (1 − f)", THROUGH_SOFTMAX),),
-        (needs.SOFTMAX_OUTPUT,),
     ),
     "batch_scale": Mistake(
         "Sum and mean confused",

@@ -1,0 +1,167 @@
+"""`backprop-playground check`: runs a file's backward pass in this process and reports on it."""
+
+import argparse
+import inspect
+import io
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from types import ModuleType
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
+
+from backprop_playground.core.checking import Report, check_backprop, check_gradient
+from backprop_playground.core.checking.functions.calls import Function, at_users_line
+from backprop_playground.core.checking.functions.statement import (
+    Biases,
+    Layout,
+    Samples,
+    Statement,
+    Targets,
+)
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.network.activations import ACTIVATIONS
+from backprop_playground.core.network.losses import LOSSES
+from backprop_playground.core.network.outputs import OUTPUTS
+
+STARTER = Path(__file__).with_name("check_starter.txt")
+USUAL_NAMES = ("backprop", "gradients", "backward", "grads", "gradient", "grad")
+REQUIRED = {"activation": ACTIVATIONS, "loss": LOSSES, "reduction": ("mean", "sum")}
+IN_THE_FILE = (*REQUIRED, "output", "l1", "l2")
+EXIT_STATUS = {"correct": 0, "mistake": 1, "unexplained": 1, "error": 2}
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # the report is full of ∇ and ⊙
+    file, _, name = options.file.rpartition(":")
+    path, name = (Path(file), name) if file and name.isidentifier() else (Path(options.file), "")
+    try:
+        if options.starter:
+            return _write_starter(path)
+        with threadpool_limits(1):
+            report = _check(path, name, options)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        print(f"{problem['loc'][0]}: {problem['msg']}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        print(error, file=sys.stderr)
+    else:
+        print(report)
+        return EXIT_STATUS[report.verdict]
+    return EXIT_STATUS["error"]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="backprop-playground check",
+        description="Check a function(weights, biases, inputs, targets) that returns gradients, "
+        "and name its mistake. Exit status: 0 correct, 1 wrong, 2 could not be checked.",
+        epilog="The file may state the objective and the output itself, in capitals: ACTIVATION = 'relu'.",
+    )
+    parser.add_argument("file", metavar="FILE.py[:FUNCTION]")
+    parser.add_argument("--starter", action="store_true", help="write a file to start from")
+    add = parser.add_argument_group("the objective").add_argument
+    add("--activation", type=_names, help=f"{', '.join(ACTIVATIONS)}; or one a layer: relu,tanh")
+    add("--loss", choices=list(LOSSES))
+    add("--reduction", choices=REQUIRED["reduction"], help="over the samples")
+    add("--l1", type=float, help="the penalty has l1 * sum(abs(W))")
+    add("--l2", type=float, help="the penalty has l2 / 2 * sum(W**2)")
+    add = parser.add_argument_group("found by trying, unless given").add_argument
+    add("--output", choices=list(OUTPUTS), metavar="NAME", help="softmax, or an activation")
+    add("--sizes", type=lambda text: text.split(","), help="inputs, hidden, outputs: 4,5,3")
+    add("--layout", choices=get_args(Layout), help="the shape of a weight matrix")
+    add("--samples", choices=get_args(Samples))
+    add("--biases", choices=get_args(Biases))
+    add("--targets", choices=get_args(Targets), help="like the outputs, (N,), or (N, 1) labels")
+    parser.add_argument_group("any other model").add_argument(
+        "--general",
+        action="store_true",
+        help="check the file's gradients(parameters) against its loss(parameters), at PARAMETERS",
+    )
+    return parser
+
+
+def _names(text: str) -> str | list[str]:
+    return text.split(",") if "," in text else text
+
+
+def _write_starter(path: Path) -> int:
+    if path.exists():
+        raise InputError(str(path), "already exists; choose another name")
+    path.write_text(STARTER.read_text("utf-8").replace("FILE", path.name), "utf-8")
+    print(f"Wrote {path}. Check it with: backprop-playground check {path}")
+    return 0
+
+
+def _check(path: Path, name: str, options: argparse.Namespace) -> Report:
+    if not path.is_file():
+        raise InputError(str(path), "there is no such file; --starter writes one to start from")
+    try:
+        module = _load(path)
+    except (Exception, SystemExit) as error:
+        return Report(
+            "error", f"{path} could not be loaded.", details=[at_users_line(error) + "\n"]
+        )
+    if options.general:
+        for needed in ("loss", "PARAMETERS"):
+            if not hasattr(module, needed):
+                raise InputError(str(path), f"--general needs it to define {needed}")
+        return check_gradient(module.loss, _function(module, name, (1,)), module.PARAMETERS)
+    return check_backprop(_function(module, name, (3, 4)), **_stated(module, options))
+
+
+def _load(path: Path) -> ModuleType:
+    """As `python FILE` would, but without running its `if __name__ == "__main__"` part."""
+    module = ModuleType("checked_file")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(path.resolve().parent))
+    with redirect_stdout(io.StringIO()):
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _function(module: ModuleType, name: str, argument_counts: tuple[int, ...]) -> Function:
+    functions = {key: it for key, it in vars(module).items() if callable(it)}
+    if name:
+        if name not in functions:
+            raise InputError(name, f"{module.__file__} has no function of that name")
+        return functions[name]
+    fitting = [
+        key
+        for key, it in functions.items()
+        if inspect.isfunction(it)
+        and (it.__module__ == module.__name__ or key in USUAL_NAMES)
+        and _required_arguments(it) in argument_counts
+    ]
+    usual = [it for it in USUAL_NAMES if it in fitting]
+    likely = usual[:1] or [it for it in fitting if "grad" in it or "back" in it] or fitting
+    if len(likely) != 1:
+        problem = f"could mean {' or '.join(likely)}" if likely else "has no function that fits"
+        raise InputError(str(module.__file__), f"{problem}; name it as FILE.py:FUNCTION")
+    return functions[likely[0]]
+
+
+def _required_arguments(function: Function) -> int:
+    return sum(it.default is it.empty for it in inspect.signature(function).parameters.values())
+
+
+def _stated(module: ModuleType, options: argparse.Namespace) -> dict[str, Any]:
+    stated = {name: getattr(module, name.upper(), None) for name in IN_THE_FILE}
+    # The file may use these names for other things, such as OUTPUT = 10 or L1 = a layer.
+    stated = {
+        name: value
+        for name, value in stated.items()
+        if isinstance(value, float if name in ("l1", "l2") else str | list)
+    }
+    stated |= {
+        name: it for name in Statement.model_fields if (it := getattr(options, name)) is not None
+    }
+    for name, choices in REQUIRED.items():
+        if name not in stated:
+            raise InputError(f"--{name}", f"say which your code uses: {', '.join(choices)}")
+    return stated

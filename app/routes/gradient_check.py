@@ -1,0 +1,194 @@
+"""The backward pass against finite differences."""
+
+import math
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor, ShownMoment
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.schemas.narrowing import Sample, chosen_layers
+from backprop_playground.app.schemas.planting import Planting
+from backprop_playground.core.checking.differences import TOLERANCE, Probe, Status
+from backprop_playground.core.checking.gradient_check import (
+    Part,
+    TensorCheck,
+    check_network,
+    error_curve,
+)
+from backprop_playground.core.checking.objective import Kind, Tensor
+from backprop_playground.core.checking.verdict import coverage, verdict
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.training.moment import Moment
+
+router = APIRouter(tags=["Checking"])
+
+POSITION = "Row by row, from 0."
+
+
+class CheckRequest(Planting):
+    epsilon: float | None = Field(
+        default=None,
+        ge=1e-15,
+        le=1,
+        description="Use this ε alone, as a textbook does; a poor one fails a correct network. "
+        "By default each probe finds its own.",
+    )
+
+
+class CurveRequest(Planting):
+    layer: int = Field(ge=1)
+    kind: Kind
+    position: int = Field(ge=0, description=POSITION)
+
+
+class CheckedProbe(Answer):
+    position: int | None = Field(description=f"{POSITION} Null for a random direction.")
+    analytic: float
+    numeric: float | None
+    relative_error: float | None
+    epsilon: float
+    status: Status
+
+
+class CheckedTensor(Answer):
+    name: str
+    kind: Kind
+    part: Part
+    shape: list[int]
+    passed: bool
+    max_relative_error: float
+    probes: list[CheckedProbe]
+
+
+class CheckedLayer(Answer):
+    layer: int
+    passed: bool
+    max_relative_error: float
+    tensors: list[CheckedTensor]
+
+
+class ErrorPoint(Answer):
+    epsilon: float
+    centred: float
+    one_sided: float
+    kink: bool
+
+
+class ErrorCurve(Answer):
+    """The relative error of one entry of the cost's gradient, against ε."""
+
+    layer: int
+    kind: Kind
+    position: int
+    points: list[ErrorPoint]
+
+
+class CheckResult(Answer):
+    passed: bool
+    max_relative_error: float = Field(description="Of the probes that could be judged.")
+    tolerance: float
+    verdict: str
+    notes: list[str]
+    first_wrong: str | None = Field(description="Counting back from the loss, such as ∇W(2).")
+    sampled: bool = Field(description="False if every parameter was checked.")
+    kinks: int
+    step: int
+    rows: int
+    layers: list[CheckedLayer]
+    curve: ErrorCurve
+
+
+def _probe(position: int | None, probe: Probe) -> CheckedProbe:
+    measured = math.isfinite(probe.numeric + probe.relative_error)
+    return CheckedProbe(
+        position=position,
+        analytic=probe.analytic,
+        numeric=probe.numeric if measured else None,
+        relative_error=probe.relative_error if measured else None,
+        epsilon=probe.epsilon,
+        status=probe.status,
+    )
+
+
+def _layer(k: int, tensors: list[TensorCheck]) -> CheckedLayer:
+    return CheckedLayer(
+        layer=k,
+        passed=all(it.passed for it in tensors),
+        max_relative_error=max(it.max_relative_error for it in tensors),
+        tensors=[
+            CheckedTensor(
+                name=it.tensor.name,
+                kind=it.tensor.kind,
+                part=it.part,
+                shape=list(it.shape),
+                passed=it.passed,
+                max_relative_error=it.max_relative_error,
+                probes=[_probe(*entry) for entry in it.entries.items()]
+                + [_probe(None, direction) for direction in it.directions],
+            )
+            for it in tensors
+        ],
+    )
+
+
+def _curve(
+    moment: Moment, sample: int | None, planting: Planting, tensor: Tensor, position: int
+) -> ErrorCurve:
+    points = error_curve(*moment.question(sample), planting.rule(moment), tensor, position)
+    return ErrorCurve(
+        layer=tensor.layer,
+        kind=tensor.kind,
+        position=position,
+        points=[ErrorPoint(**it._asdict()) for it in points],
+    )
+
+
+def _check(moment: Moment, sample: int | None, body: CheckRequest) -> CheckResult:
+    network, batch = moment.question(sample)
+    check = check_network(
+        network, batch, body.rule(moment), biases=moment.spec.bias, epsilon=body.epsilon
+    )
+    return CheckResult(
+        passed=check.passed,
+        max_relative_error=check.max_relative_error,
+        tolerance=TOLERANCE,
+        verdict=verdict(check),
+        notes=coverage(check),
+        first_wrong=check.first_wrong.tensor.name if check.first_wrong else None,
+        sampled=check.sampled,
+        kinks=check.count("kink"),
+        step=moment.step,
+        rows=check.rows,
+        layers=[
+            _layer(k, [it for it in check.tensors if it.tensor.layer == k])
+            for k in range(1, network.depth + 1)
+        ],
+        curve=_curve(moment, sample, body, *check.telling_entry),
+    )
+
+
+@router.post("/networks/{id}/gradient-check")
+async def gradient_check(
+    visitor: CurrentVisitor,
+    moment: ShownMoment,
+    body: CheckRequest | None = None,
+    sample: Sample = None,
+) -> CheckResult:
+    """In float64, with dropout masks frozen, and cost and penalty apart.
+
+    A probe that crosses a kink is reported as a kink and does not fail the check.
+    """
+    return await visitor.compute(lambda: _check(moment, sample, body or CheckRequest()))
+
+
+@router.post("/networks/{id}/gradient-check/curve")
+async def curve(
+    visitor: CurrentVisitor, moment: ShownMoment, body: CurveRequest, sample: Sample = None
+) -> ErrorCurve:
+    """Error against ε for a parameter of your choice."""
+    chosen_layers(moment.network, body.layer)
+    tensor = Tensor(body.layer, body.kind)
+    if body.position >= (size := tensor.parameters(moment.network).size):
+        raise InputError("position", f"must be below {size:,}, the size of {tensor.name}")
+    return await visitor.compute(lambda: _curve(moment, sample, body, tensor, body.position))

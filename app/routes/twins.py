@@ -1,0 +1,147 @@
+"""Planted mistakes: which can show, what one does to training, and guessing a hidden one."""
+
+import time
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from backprop_playground.app.dependencies import At, CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.schemas.planting import AlteredLine, Challenge, NamedMistake, Planting
+from backprop_playground.core.checking.objective import Kind
+from backprop_playground.core.checking.twins import (
+    Alignment,
+    Observation,
+    Twins,
+    cannot_show,
+    differ,
+    hidden_mistake,
+)
+from backprop_playground.core.model import Model
+from backprop_playground.core.network.mistakes import MISTAKES
+from backprop_playground.core.spec import BackwardName
+from backprop_playground.core.training.moment import Moment
+
+router = APIRouter(tags=["Checking"])
+
+POINTS = 50
+TURN_SECONDS = 0.1
+UNDEFINED = Alignment(None, None)
+
+
+class PlantableMistake(NamedMistake):
+    cannot_show: str | None = Field(description="Why it makes no difference on this network.")
+
+
+class TwinsRequest(Planting):
+    steps: int = Field(default=2_000, ge=0, le=1_000_000)
+    max_seconds: float = Field(default=3, gt=0, le=30)
+
+
+class TensorAlignment(Answer):
+    """The faulty gradient against the true one, both at the faulty twin's weights."""
+
+    name: str
+    layer: int
+    kind: Kind
+    cosine: list[float | None]
+    size_ratio: list[float | None]
+
+
+class TwinsResult(Answer):
+    steps: list[int]
+    correct_loss: list[float | None] = Field(description="The training cost; null once diverged.")
+    faulty_loss: list[float | None]
+    tensors: list[TensorAlignment] = Field(description="Counting back from the loss.")
+    correct_diverged_at: int | None
+    faulty_diverged_at: int | None
+    out_of_time: bool
+
+
+class Guess(Model):
+    challenge: Challenge
+    backward: BackwardName | None = Field(default=None, description="Leave it out to give up.")
+
+
+class GuessResult(Answer):
+    right: bool = Field(description="Also for another mistake that gives the same numbers.")
+    mistake: PlantableMistake | None = Field(description="Stays hidden after a wrong guess.")
+
+
+def _plantable(moment: Moment, name: str) -> PlantableMistake:
+    mistake = MISTAKES[name]
+    return PlantableMistake(
+        name=name,
+        label=mistake.label,
+        about=mistake.about,
+        lines=[AlteredLine.of(line) for line in mistake.lines_for(moment.network)],
+        cannot_show=cannot_show(moment, name),
+    )
+
+
+def _result(twins: Twins, seen: list[Observation], out_of_time: bool) -> TwinsResult:
+    correct, faulty = twins.correct.divergence, twins.faulty.divergence
+    return TwinsResult(
+        steps=[it.step for it in seen],
+        correct_loss=[it.correct_loss for it in seen],
+        faulty_loss=[it.faulty_loss for it in seen],
+        tensors=[
+            TensorAlignment(
+                name=tensor.name,
+                layer=tensor.layer,
+                kind=tensor.kind,
+                cosine=[it.alignments.get(tensor, UNDEFINED).cosine for it in seen],
+                size_ratio=[it.alignments.get(tensor, UNDEFINED).size_ratio for it in seen],
+            )
+            for tensor in seen[0].alignments
+        ],
+        correct_diverged_at=correct.step if correct else None,
+        faulty_diverged_at=faulty.step if faulty else None,
+        out_of_time=out_of_time,
+    )
+
+
+@router.get("/networks/{id}/mistakes")
+async def mistakes(moment: ShownMoment) -> list[PlantableMistake]:
+    """The catalogue, with each mistake's formulas as they read for this network."""
+    return [_plantable(moment, name) for name in MISTAKES]
+
+
+@router.post("/networks/{id}/twins")
+async def twins(
+    visitor: CurrentVisitor, kept: OwnedRun, body: TwinsRequest, at: At = None
+) -> TwinsResult:
+    """Train two copies from the same weights, one with a mistake. Neither is kept."""
+    moment = await kept.at(at)
+    pair = await visitor.compute(lambda: Twins(kept.run, moment.step, body.name(moment)))
+    seen = [await visitor.compute(pair.observe)]
+    last, stride, spent = moment.step + body.steps, -(-body.steps // POINTS), 0.0
+
+    def take_turn() -> None:
+        nonlocal spent
+        began = time.thread_time()  # a wait for the compiler or for a turn does not count
+        pair.advance(min(stride, last - pair.step), TURN_SECONDS)
+        if pair.step > seen[-1].step:
+            seen.append(pair.observe())
+        spent += time.thread_time() - began
+
+    def unfinished() -> bool:
+        diverged = pair.correct.divergence and pair.faulty.divergence
+        return pair.step < last and not diverged and not kept.deleted
+
+    while unfinished() and spent < body.max_seconds:
+        await visitor.compute(take_turn)
+    return _result(pair, seen, out_of_time=unfinished())
+
+
+@router.post("/networks/{id}/guess")
+async def guess(visitor: CurrentVisitor, moment: ShownMoment, body: Guess) -> GuessResult:
+    """Name the mistake that a `challenge` number hides in the gradient check and the twins."""
+
+    def judge() -> GuessResult:
+        hidden = hidden_mistake(moment, body.challenge)
+        right = body.backward is not None and not differ(moment, body.backward, hidden)
+        shown = right or body.backward is None
+        return GuessResult(right=right, mistake=_plantable(moment, hidden) if shown else None)
+
+    return await visitor.compute(judge)

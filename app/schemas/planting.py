@@ -1,0 +1,59 @@
+"""Mistakes in requests and answers."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.core.checking.twins import hidden_mistake
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.network.backward import Rule
+from backprop_playground.core.network.mistakes import Line, rule_for
+from backprop_playground.core.network.mistakes.mistake import latex
+from backprop_playground.core.spec import BackwardName
+from backprop_playground.core.training.moment import Moment
+
+Challenge = Annotated[int, Field(ge=0, lt=2**32, description="Any number; it picks the mistake.")]
+
+
+class Planting(Model):
+    """Which backward pass to use. By default, the run's own."""
+
+    backward: BackwardName | None = None
+    challenge: Challenge | None = None
+
+    def name(self, moment: Moment) -> str:
+        if self.challenge is None:
+            return self.backward or moment.spec.training.backward
+        if self.backward:
+            raise InputError("challenge", "picks the mistake itself; leave out backward")
+        return hidden_mistake(moment, self.challenge)
+
+    def rule(self, moment: Moment) -> Rule:
+        return rule_for(self.name(moment), moment.spec.training.learning_rate)
+
+
+class Formula(Answer):
+    text: str
+    latex: str
+
+    @classmethod
+    def of(cls, text: str) -> "Formula":
+        return cls(text=text, latex=latex(text))
+
+
+class AlteredLine(Answer):
+    wrong: Formula
+    right: Formula
+
+    @classmethod
+    def of(cls, line: Line) -> "AlteredLine":
+        return cls(wrong=Formula.of(line.wrong), right=Formula.of(line.right))
+
+
+class NamedMistake(Answer):
+    name: str
+    label: str
+    about: str
+    lines: list[AlteredLine]

@@ -1,0 +1,109 @@
+"""Which of a heap of arrays is the gradient of what, by their names, order and shapes."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.objective import Kind, Tensor
+from backprop_playground.core.checking.pasted import Labelled
+from backprop_playground.core.network.network import Network
+
+# Names of things that people return beside the parameters' gradients: dA1, dZ2, grad_x, loss.
+BESIDE = re.compile(
+    r"\W*(d|∇|grad_?)?_?(a|z|x|h|f|delta|inputs?|loss|cost|(pre_)?activation|layer|step|rows|penalty)"
+    r"(_?grad)?[\d\W_]*",
+    re.IGNORECASE,
+)
+ORDERS: list[tuple[tuple[Kind, ...], bool]] = [  # and whether each layer's arrays stand together
+    (("weights", "biases"), False),
+    (("weights", "biases"), True),
+    (("biases", "weights"), False),
+    (("biases", "weights"), True),
+    (("weights",), False),
+]
+
+
+class Arrangement(NamedTuple):
+    kinds: tuple[Kind, ...]
+    by_layer: bool
+    output_first: bool
+    extras: tuple[int, int]  # how many other things stand before and after
+
+    @property
+    def has_biases(self) -> bool:
+        return "biases" in self.kinds
+
+    def tensors(self, depth: int) -> list[Tensor]:
+        layers = range(depth, 0, -1) if self.output_first else range(1, depth + 1)
+        if self.by_layer:
+            return [Tensor(k, kind) for k in layers for kind in self.kinds]
+        return [Tensor(k, kind) for kind in self.kinds for k in layers]
+
+    def read(
+        self, arrays: Sequence[Array], network: Network, transposed: bool
+    ) -> dict[Tensor, Array] | None:
+        """In the network's own layout; None if the shapes rule this arrangement out."""
+        tensors, (before, after) = self.tensors(network.depth), self.extras
+        if len(arrays) != before + len(tensors) + after:
+            return None
+        inputs = network.sizes[0]
+        extras = [*arrays[:before], *arrays[len(arrays) - after :]]
+        if not all(it.size == 1 or (self.has_biases and inputs in it.shape) for it in extras):
+            return None
+        given = {}
+        for tensor, array in zip(tensors, arrays[before:], strict=False):
+            fitted = fit_shape(array, tensor, tensor.parameters(network).shape, transposed)
+            if fitted is None:
+                return None
+            given[tensor] = fitted
+        return given
+
+
+ARRANGEMENTS = [
+    Arrangement(kinds, by_layer, output_first, extras)
+    for extras, output_first, (kinds, by_layer) in product(
+        [(0, 0), (1, 0), (0, 1), (1, 1)], [False, True], ORDERS
+    )
+]
+
+
+def fit_shape(
+    array: Array, tensor: Tensor, shape: tuple[int, ...], transposed: bool
+) -> Array | None:
+    if tensor.kind == "biases":
+        if array.size == 1:  # NumPy would broadcast it in the update
+            return np.full(shape, array.item())
+        return array.reshape(shape) if np.squeeze(array).shape == shape[1:] else None
+    array = array.T if transposed else array
+    is_vector = array.ndim < 2 and 1 in shape and array.size == max(shape)
+    return array.reshape(shape) if array.shape == shape or is_vector else None
+
+
+def in_order(labelled: Sequence[Labelled]) -> list[Array]:
+    """Without what is named as something else; sorted, if every name has a layer's number."""
+    kept = [it for it in labelled if not BESIDE.fullmatch(it.label)] or list(labelled)
+    numbers = [re.findall(r"[0-9]{1,4}", it.label) for it in kept]
+    if all(numbers) and len({it.label for it in kept}) == len(kept):
+        keys = [
+            (int(it[-1]), "w" not in label.lower())
+            for it, (label, _) in zip(numbers, kept, strict=True)
+        ]
+        return [kept[i].values for i in sorted(range(len(kept)), key=keys.__getitem__)]
+    return [it.values for it in kept]
+
+
+def readings(
+    arrays: Sequence[Array], network: Network, transposed: bool
+) -> list[tuple[Arrangement, dict[Tensor, Array]]]:
+    """All that the shapes allow, bar those that would pass over a bias gradient."""
+    found = [(it, given) for it in ARRANGEMENTS if (given := it.read(arrays, network, transposed))]
+    return [it for it in found if it[0].has_biases] or found
+
+
+def shapes(arrays: Sequence[Array]) -> str:
+    listed = ["×".join(map(str, it.shape)) or "a number" for it in arrays[:12]]
+    return ", ".join(listed) + ", …" * (len(arrays) > 12)

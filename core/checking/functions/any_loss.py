@@ -1,0 +1,167 @@
+"""Checks the claimed gradients of any loss function, against finite differences alone."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.diagnosis.clues import Comparison, common_factor
+from backprop_playground.core.checking.differences import Curve, Probe, Value, first_epsilon, probe
+from backprop_playground.core.checking.functions.calls import Function, at_users_line, quietly
+from backprop_playground.core.checking.functions.report import Report, Row
+from backprop_playground.core.checking.gradient_check import DIRECTIONS, draw, positions
+
+FLOAT32, FLOAT64 = (float(np.finfo(it).eps) for it in (np.float32, np.float64))
+
+
+class Unusable(Exception):
+    """Says why the check cannot be made."""
+
+
+def check_gradient(
+    loss: Function, gradients: Any, parameters: Any, *, entries: int = 100
+) -> Report:
+    """Check `gradients` against `loss(parameters)`, which returns one number.
+
+    `parameters` is an array, or lists, tuples and dicts of arrays. `gradients` has the same form,
+    or is a function of the parameters that returns it. Of an array with more than `entries`
+    numbers, that many are checked, and random directions through all of it.
+    """
+    try:
+        with quietly([]):
+            point = copied(parameters)
+            claimed = gradients(copied(point)) if callable(gradients) else gradients
+            return compare(lambda: float(loss(copied(point))), point, copied(claimed), entries)
+    except Unusable as error:
+        return Report("error", str(error))
+    except Exception as error:
+        return Report("error", "The check could not run.", details=[at_users_line(error) + "\n"])
+
+
+def copied(value: Any) -> Any:
+    """The same nesting, with float64 arrays at its ends."""
+    if isinstance(value, Mapping):
+        return {key: copied(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and not is_numbers(value):
+        return [copied(item) for item in value]
+    return np.array(
+        value if isinstance(value, list | np.ndarray) else plain(value), float, order="C"
+    )
+
+
+def plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_numbers(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(is_numbers, value)) and len({np.shape(it) for it in value}) == 1
+    return isinstance(value, int | float)
+
+
+def named(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
+    if isinstance(value, np.ndarray):
+        yield name or "parameters", value
+    else:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from named(item, f"{name}[{key!r}]" if name or isinstance(key, int) else str(key))
+
+
+def compare(loss: Callable[[], float], point: Any, claimed: Any, entries: int) -> Report:
+    arrays, gradients, start = dict(named(point)), dict(named(claimed)), loss()
+    if not np.isfinite(start):
+        raise Unusable(f"The loss is {start} at these parameters; choose others.")
+    if loss() != start:
+        raise Unusable("The loss changes from call to call. Fix its seed, or switch off dropout.")
+    random, rows, details = np.random.default_rng(0), [], []
+    for name, array in arrays.items():
+        gradient = gradients.get(name, gradients.get(f"d{name}"))
+        if gradient is None or np.squeeze(gradient).shape != np.squeeze(array).shape:
+            raise Unusable(f"The gradients must have an array of shape {array.shape} for {name}.")
+        if not np.isfinite(gradient).all():
+            rows.append(Row(name, False, "holds NaN or infinity"))
+        elif array.size:
+            probes = probe_array(loss, start, array.reshape(-1), gradient.ravel(), entries, random)
+            rows.append(summary(name, probes, array.size))
+            details += [] if rows[-1].right else [evidence(name, probes, array.shape)]
+    if not rows:
+        raise Unusable("There are no parameters to check.")
+    if all(row.right for row in rows):
+        return Report("correct", "Correct: the gradients match finite differences.", {}, rows)
+    heading = "Wrong: the gradients are not those of this loss."
+    return Report("unexplained", heading, {}, rows, details=details)
+
+
+def probe_array(
+    loss: Callable[[], float],
+    start: float,
+    values: Array,
+    gradient: Array,
+    entries: int,
+    random: np.random.Generator,
+) -> dict[int, Probe]:
+    """By position; directions have negative ones."""
+
+    def moving(where: int | slice, direction: Array | float) -> Callable[[float], Value]:
+        original = values[where].copy()
+
+        def at(distance: float) -> Value:
+            values[where] = original + distance * direction
+            value = loss()
+            values[where] = original
+            return Value(value)
+
+        return at
+
+    largest = float(np.abs(gradient).max())
+    noise = measured_noise(moving(slice(None), random.normal(size=len(values))), start)
+    rough = noise > 1e-10 * abs(start) or (gradient == gradient.astype(np.float32)).all()
+    tolerance = 1e-4 if rough else 1e-6
+
+    def along(where: int | slice, direction: Array | float) -> Probe:
+        epsilon = first_epsilon(noise, largest, tolerance)
+        blur = 8 * FLOAT32 * largest * epsilon if rough else 0
+        curve = Curve(moving(where, direction), start, noise + blur)
+        return probe(curve, float(np.sum(gradient[where] * direction)), epsilon, tolerance)
+
+    probes = {i: along(i, 1.0) for i in positions(gradient, max(1, entries), random)}
+    directions = draw(len(values), DIRECTIONS * (len(probes) < len(values)), random)
+    return probes | {-1 - i: along(slice(None), it) for i, it in enumerate(directions)}
+
+
+def measured_noise(at: Callable[[float], Value], start: float) -> float:
+    """Fourth differences over a tiny stretch hold next to nothing but rounding noise."""
+    values = np.array([at(1e-7 * i).value for i in range(1, 17)])
+    single = (values == values.astype(np.float32)).all() and len(set(values)) > 1
+    least = 4 * (FLOAT32 if single else FLOAT64) * abs(start)
+    return max(least, 2 * float(np.nan_to_num(np.median(np.abs(np.diff(values, 4))))))
+
+
+def summary(name: str, probes: dict[int, Probe], size: int) -> Row:
+    statuses = [it.status for it in probes.values()]
+    errors = [it.relative_error for it in probes.values() if it.status in ("ok", "wrong")]
+    if not errors and "kink" not in statuses:
+        raise Unusable(f"The loss jumps or is not finite next to {name}; choose other parameters.")
+    checked = sum(position >= 0 for position in probes)
+    remarks = [
+        f"relative error {max(errors):.1e}" if errors else "",
+        f"{checked:,} of {size:,} entries and {DIRECTIONS} directions" * (checked < size),
+        f"{statuses.count('kink')} at a kink" * ("kink" in statuses),
+        f"{statuses.count('unsettled')} not measurable" * ("unsettled" in statuses),
+    ]
+    return Row(name, "wrong" not in statuses, ", ".join(filter(None, remarks)))
+
+
+def evidence(name: str, probes: dict[int, Probe], shape: tuple[int, ...]) -> str:
+    judged = {i: it for i, it in probes.items() if it.status in ("ok", "wrong")}
+    claimed, measured = np.array([(it.analytic, it.numeric) for it in judged.values()]).T
+    if (factor := common_factor([Comparison(name, claimed, measured, claimed)])) is not None:
+        return f"The gradient for {name} is the true one times {factor:.5g}."
+    i, worst = max(
+        judged.items(), key=lambda it: (it[1].status == "wrong", it[0] >= 0, it[1].relative_error)
+    )
+    where = (
+        f"at {list(map(int, np.unravel_index(i, shape)))}" if i >= 0 else "along a random direction"
+    )
+    return f"For {name} {where}, you have {worst.analytic:.6g}; the loss's slope is {worst.numeric:.6g}."

@@ -1,0 +1,101 @@
+"""A network trained with a planted mistake, beside its correct twin."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.objective import Tensor, tensors_from_loss
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.network.backward import EXACT
+from backprop_playground.core.network.kernels import length
+from backprop_playground.core.network.mistakes import MISTAKES, rule_for
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.run import Run
+
+VISIBLE = 1e-3  # the least difference, in some tensor, that makes a fair challenge
+
+
+class Alignment(NamedTuple):
+    """A faulty gradient against the true one. None where a length of zero leaves it undefined."""
+
+    cosine: float | None
+    size_ratio: float | None
+
+
+class Observation(NamedTuple):
+    step: int
+    correct_loss: float | None  # None once diverged
+    faulty_loss: float | None
+    alignments: dict[Tensor, Alignment]  # both gradients at the faulty twin's weights
+
+
+class Twins:
+    def __init__(self, run: Run, step: int, mistake: str) -> None:
+        self.correct = run.fork(step)
+        self.faulty = self.correct.fork()
+        self.correct.change_training({"backward": "exact"})
+        self.faulty.change_training({"backward": mistake})
+
+    @property
+    def step(self) -> int:
+        return max(self.correct.now.step, self.faulty.now.step)
+
+    def advance(self, steps: int, max_seconds: float) -> None:
+        """The faulty twin is the slower one, so it sets the pace."""
+        if not self.faulty.divergence:
+            self.faulty.advance(steps, max_seconds=max_seconds)
+        if not self.correct.divergence:
+            if self.faulty.divergence:
+                self.correct.advance(steps, max_seconds=max_seconds)
+            else:
+                self.correct.advance(self.faulty.now.step - self.correct.now.step)
+
+    def observe(self) -> Observation:
+        losses = [
+            finite(it.now.estimate.train.loss) if it.now.step == self.step else None
+            for it in (self.correct, self.faulty)
+        ]
+        found = alignments(self.faulty.now) if losses[1] is not None else {}
+        return Observation(self.step, losses[0], losses[1], found)
+
+
+def alignments(moment: Moment) -> dict[Tensor, Alignment]:
+    faulty, exact = moment.trace(), moment.trace(rule=EXACT)
+    tensors = tensors_from_loss(moment.network.depth, moment.spec.bias)
+    return {it: alignment(it.gradient(faulty), it.gradient(exact)) for it in tensors}
+
+
+def alignment(faulty: Array, exact: Array) -> Alignment:
+    size, true_size = length(faulty), length(exact)
+    if not true_size:
+        return Alignment(None, None)
+    cosine = np.clip(np.vdot(faulty / size, exact / true_size), -1, 1) if size else np.nan
+    return Alignment(finite(float(cosine)), finite(size / true_size))
+
+
+def finite(value: float) -> float | None:
+    return value if np.isfinite(value) else None
+
+
+def cannot_show(moment: Moment, mistake: str) -> str | None:
+    return MISTAKES[mistake].cannot_show(moment.network, moment.batch_size, moment.spec.bias)
+
+
+def differ(moment: Moment, one: str, other: str) -> bool:
+    """Whether two backward rules give visibly different gradients on the next batch."""
+    rate = moment.spec.training.learning_rate
+    first, second = (moment.trace(rule=rule_for(name, rate)) for name in (one, other))
+    return any(
+        length(it.gradient(first) - it.gradient(second)) > VISIBLE * length(it.gradient(second))
+        for it in tensors_from_loss(moment.network.depth, moment.spec.bias)
+    )
+
+
+def hidden_mistake(moment: Moment, challenge: int) -> str:
+    """The same number always hides the same mistake here, and one that can be found."""
+    names = [name for name in MISTAKES if not cannot_show(moment, name)]
+    for position in np.random.default_rng(challenge).permutation(len(names)):
+        if differ(moment, names[position], "exact"):
+            return names[position]
+    raise InputError("challenge", "every gradient is zero here, so no mistake would show")

@@ -1,0 +1,42 @@
+"""A gradient check in words."""
+
+from backprop_playground.core.checking.gradient_check import GradientCheck
+
+
+def verdict(check: GradientCheck) -> str:
+    agreeing, wrong = check.count("ok"), check.count("wrong")
+    if first := check.first_wrong:
+        part = "the penalty's share of " if first.part == "penalty" else ""
+        return (
+            f"{wrong:,} of {agreeing + wrong:,} probes disagree with the finite differences. "
+            f"Counting back from the loss, the first wrong tensor is {part}{first.tensor.name}."
+        )
+    if not agreeing:
+        return "No probe could be judged, so nothing is known about the backward pass here."
+    return (
+        f"All {agreeing:,} probes agree with the finite differences; the largest relative error "
+        f"is {check.max_relative_error:.1e}."
+    )
+
+
+def coverage(check: GradientCheck) -> list[str]:
+    """What was checked, and what could not be."""
+    of_cost = [it for it in check.tensors if it.part == "cost"]
+    entries, total = sum(len(it.entries) for it in of_cost), sum(it.size for it in of_cost)
+    notes = [
+        f"Checked {entries:,} of {total:,} parameters, some from every tensor, and random "
+        "directions that move all the others."
+        if check.sampled
+        else f"Checked all {total:,} parameters."
+    ]
+    if len(of_cost) < len(check.tensors):
+        notes.append("Cost and penalty were checked apart, so neither can hide the other.")
+    if check.rows < check.batch_rows:
+        notes.append(
+            f"To stay quick, it used {check.rows:,} of the batch's {check.batch_rows:,} rows."
+        )
+    if kinks := check.count("kink"):
+        notes.append(f"{kinks:,} crossed a kink, where there is no one slope, and were not judged.")
+    if unsettled := check.count("unsettled"):
+        notes.append(f"{unsettled:,} did not settle at any ε, and were not judged.")
+    return notes
