@@ -15,7 +15,7 @@ MOST_UNFOLDED = 16
 MOST_CELLS = 64
 # Small networks start below this, so their edges are seen to thicken as they learn.
 LEAST_WEIGHT_SCALE = 2.0
-FADING = 0.2
+FADING = 0.4
 
 
 def diagram(passes: Passes, gradients: bool) -> dict[str, Any]:
@@ -56,6 +56,8 @@ def _gradients(passes: Passes) -> list[dict[str, Any]]:
         ((stage.blur if kind == "maps" else stage.groups) @ _deltas(passes, k)).T
         for k, kind in enumerate(kinds)
     ]
+    # The root keeps small deltas visible beside the few large ones.
+    means = [np.sign(layer) * np.sqrt(np.abs(layer)) for layer in means]
     peaks = np.array([np.abs(layer).max() for layer in means], np.float64)
     # A layer with small deltas keeps its pattern, but fades, so that vanishing is seen.
     scales = peaks * (peaks.max() / peaks) ** FADING
@@ -94,6 +96,7 @@ def focus(passes: Passes, target: Target, gradients: bool) -> dict[str, Any] | N
 def _large_map(passes: Passes, k: int, unit: int, gradients: bool) -> dict[str, Any] | None:
     """A unit over the plane or, on pictures, the weights of a unit that looks at the pixels."""
     stage = passes.stage
+    values: Array
     if stage.plane and gradients:
         values = stage.blur @ _deltas(passes, k)[:, unit]
     elif stage.plane:

@@ -16,9 +16,6 @@ from backprop_playground.core.training.history import History
 from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.run import Run
 
-# While a network plays, numbers and charts come this often: faster could not be read.
-READING_SECONDS = 0.1
-READING_SHARE = 0.2  # of the time, at most: on a large network they come less often
 MOST_CHART_POINTS = 250
 BULK: Any = {"parameters": True, "data": {"inputs", "targets", "test_inputs", "test_targets"}}
 
@@ -29,7 +26,7 @@ class Frames:
     def __init__(self) -> None:
         self._stage: Stage | None = None
         self._spec: Spec | None = None
-        self._readings_due = 0.0
+        self._readings_due = self._last = 0.0
 
     def make(
         self, run: Run, moment: Moment, view: View, playing: bool, extra: dict[str, Any]
@@ -44,16 +41,24 @@ class Frames:
             self._spec = moment.spec
             frame["spec"] = moment.spec.model_dump(exclude=BULK)
         if not (self._stage and self._stage.suits(moment, view)):
-            self._stage, self._readings_due = Stage(moment, view), 0.0
+            self._stage = Stage(moment, view)
             frame["scene"] = self._stage.scene()
         passes = Passes(moment, self._stage, playing)
         frame |= _pictures(passes, view)
-        began = time.monotonic()
-        if not playing or began >= self._readings_due:
+        now = time.monotonic()
+        if not playing or "scene" in frame or now >= self._readings_due:
             frame |= _readings(passes, view, run.history)
-            took = time.monotonic() - began
-            self._readings_due = began + max(READING_SECONDS, took / READING_SHARE)
+            self._readings_due = now + _reading_interval(now - self._last, time.monotonic() - now)
+        self._last = now
         return encode(frame)
+
+
+def _reading_interval(frame_seconds: float, reading_seconds: float) -> float:
+    """While a network plays, scores and charts come ten times a second: more could not be read.
+
+    They come less often where frames are few, as on a crowded server, or where they cost much.
+    """
+    return max(0.1, min(0.4, 3.5 * frame_seconds), 5 * reading_seconds)
 
 
 def _pictures(passes: Passes, view: View) -> dict[str, Any]:

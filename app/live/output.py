@@ -43,7 +43,8 @@ def _lead(outputs: Array) -> Array:
     first = second = np.full(len(outputs), -np.inf)
     for column in outputs.T:
         first, second = np.maximum(first, column), np.maximum(second, np.minimum(first, column))
-    return first - second
+    lead: Array = first - second
+    return lead
 
 
 def results(passes: Passes) -> dict[str, Any]:

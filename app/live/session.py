@@ -127,7 +127,7 @@ class Session:
             "latest_step": latest.step,
             "stopped": stopped,
         }
-        frame = await self._visitor.compute(
+        frame = await self._visitor.draw(
             lambda: self._frames.make(run, moment, wishes.view, wishes.playing, extra)
         )
         await self._socket.send_bytes(frame)

@@ -66,7 +66,7 @@ class Stage:
         count = len(self.data.class_names)
         if not 0 < count <= MOST_GROUPS:
             count = min(MOST_GROUPS, len(values))
-            values = values.argsort().argsort() * count // len(values)
+            values = np.floor(values.argsort().argsort() * count / len(values))
         members = values == np.arange(count)[:, None]
         shares: Array = members / members.sum(axis=1, keepdims=True).clip(min=1)
         return shares

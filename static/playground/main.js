@@ -1,5 +1,4 @@
 /** The Playground screen. Each part listens to the one live network. */
-import { mountPainting } from "../data/paint.js";
 import { mountFindings } from "../findings/strip.js";
 import { api, server } from "../shared/api.js";
 import { find } from "../shared/dom.js";
@@ -8,6 +7,7 @@ import { attempt } from "../shared/messages.js";
 import { isRestricted, restrict } from "../shared/place.js";
 import { Experiment } from "./experiment.js";
 import { mountNetwork } from "./network/panel.js";
+import { mountPaintDrawer } from "./output/paint-drawer.js";
 import { mountOutput } from "./output/panel.js";
 import { mountProgress } from "./progress.js";
 import { mountSettings } from "./settings/panel.js";
@@ -15,7 +15,7 @@ import { mountSettings } from "./settings/panel.js";
 const live = followRun(find("#transport"), { diagram: "weights", output: true, history: true });
 const plane = mountOutput(live);
 mountProgress(live);
-if (!isRestricted("data")) mountPainting(find("#painting"), plane, live);
+if (!isRestricted("data")) mountPaintDrawer(plane, live);
 mountFindings(restrict("findings", find("#findings")), live);
 
 const catalogue = await attempt(() => api.get("catalogue"));

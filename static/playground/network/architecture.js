@@ -4,23 +4,19 @@ import { el, fill, find, showBeside } from "../../shared/dom.js";
 import { plural } from "../../shared/format.js";
 import { isRestricted, restrict } from "../../shared/place.js";
 import { choicesOf } from "../settings/fields.js";
+import { editorPopover } from "./popover.js";
 
 /** Narrower columns have no room for + and −; their name still opens all settings. */
 const ROOM_FOR_STEPPER = 72;
 
 export class Architecture {
   #errors = find("#network-error");
-  #popover = el("div", {
-    class: "popover editor",
-    popover: "auto",
-    role: "dialog",
-    "aria-label": "Edit a layer",
-  });
+  #popover = editorPopover("Edit a layer");
 
   /** @param {import("../experiment.js").Experiment} experiment */
   constructor(experiment) {
     this.experiment = experiment;
-    document.body.append(this.#popover);
+
     const depth = stepper("depth", "a hidden layer", "", (change) =>
       this.#reshape((hidden) =>
         change > 0 ? hidden.push({ units: 4, ...hidden.at(-1) }) : hidden.pop(),

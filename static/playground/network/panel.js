@@ -62,12 +62,13 @@ export function mountNetwork(experiment) {
 }
 
 /** @param {Frame} frame */
-function hint({ diagram, scene, spec }) {
+function hint({ diagram, scene, spec, latest_step }) {
   const group = scene.task === "classification" ? "class" : "band of the target";
   const hasBars = diagram?.columns.some(({ bars }) => bars);
   if (diagram?.gradients) {
     return `Lines: the next mini-batch. Units: ${hasBars ? `mean delta per ${group}` : "each point's delta"}.`;
   }
+  if (latest_step === 0) return "Press Play, or the space bar, to train.";
   if (hasBars) return `Bars and strips: each unit's mean per ${group}.`;
   const dots = spec.bias ? "Dots are biases. " : "";
   return `${dots}${isRestricted("weights") ? "Hover to read a value." : "Click a line to edit it."}`;

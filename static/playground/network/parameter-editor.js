@@ -6,6 +6,7 @@ import { number } from "../../shared/format.js";
 import { hideTooltip } from "../../shared/messages.js";
 import { place } from "../../shared/place.js";
 import { networkPicture } from "../../shared/views/network-picture.js";
+import { editorPopover } from "./popover.js";
 
 /** @import {Target} from "../../shared/diagram/types.js" */
 
@@ -15,17 +16,12 @@ export class ParameterEditor {
   /** @type {HTMLInputElement | null} Waits for the frame that brings the exact value. */
   #unfilled = null;
   #gradient = el("p", { class: "hint" }, "Gradient");
-  #popover = el("div", {
-    class: "popover editor",
-    popover: "auto",
-    role: "dialog",
-    "aria-label": "Edit a parameter",
-  });
+  #popover = editorPopover("Edit a parameter");
 
   /** @param {import("../experiment.js").Experiment} experiment */
   constructor(experiment) {
     this.experiment = experiment;
-    document.body.append(this.#popover);
+
     this.#popover.addEventListener("beforetoggle", ({ newState }) => {
       if (newState === "open") return;
       this.target = null;
@@ -44,11 +40,12 @@ export class ParameterEditor {
     if (!live.frame || !(isWeight || (clicked.layer > 0 && live.frame.spec.bias))) return;
     /** @type {Target} */
     const target = isWeight ? clicked : { ...clicked, kind: "bias" };
+    const { layer, unit, source } = target;
+    const parameter = (isWeight ? [layer, unit, source] : [layer, unit]).join("-");
     const input = el("input", { type: "number", step: "any", required: true, autofocus: true });
     const errors = el("p", { class: "error", role: "alert" });
     const onsubmit = async (/** @type {Event} */ event) => {
       event.preventDefault();
-      const { layer, unit, source } = target;
       const body = { layer, unit, input: source, value: input.valueAsNumber };
       if (await this.experiment.patch("/parameters", body, errors))
         this.#popover.togglePopover(false);
@@ -67,7 +64,11 @@ export class ParameterEditor {
       ),
       errors,
       this.#gradient,
-      el("a", { class: "hint", href: place.link("step") }, "See where the gradient comes from"),
+      el(
+        "a",
+        { class: "hint", href: place.link("step", { sample: null, parameter }) },
+        "Follow its chain rule",
+      ),
     );
     hideTooltip();
     showBeside(this.#popover, anchor);
@@ -79,7 +80,7 @@ export class ParameterEditor {
   /** @param {import("../../shared/live/types.js").Frame} frame */
   #show({ focus }) {
     if (!focus || !isSame(focus.target, this.target)) return;
-    setText(this.#gradient, `Gradient ${number(focus.gradient, 4)} on the next mini-batch.`);
+    setText(this.#gradient, `Gradient on the next batch: ${number(focus.gradient, 4)}`);
     if (this.#unfilled?.value === "") {
       this.#unfilled.value = `${Number(focus.value.toPrecision(6))}`;
       this.#unfilled.select();

@@ -17,7 +17,8 @@ export function mountSettings(experiment) {
   mountGroup(experiment, find("#training-settings"), TRAINING);
   mountGroup(experiment, find("#more-settings"), MORE);
   restrict("data", find("#data-settings"));
-  restrict("more", find("#more"));
+  const more = restrict("more", find("#more"));
+  more.addEventListener("toggle", () => more.scrollIntoView({ block: "nearest" }));
 
   const planted = find("#planted");
   experiment.onSpec(({ training }) => {

@@ -100,7 +100,7 @@ function paintHeatMap(pen, { slots }, layer, heat, matrix, scale) {
   pen.lineWidth = 1;
   pen.strokeStyle = token("line-strong");
   pen.strokeRect(heat.left, heat.top, heat.width, heat.height);
-  if (to.x - from.x > 80) {
+  if (to.x - from.x > 110) {
     pen.fillStyle = token("muted");
     pen.textAlign = "center";
     pen.fillText(

@@ -40,7 +40,7 @@ export function layOut({ columns, numbers }, { width, height, top }) {
     const folded = units > MOST_UNFOLDED;
     const pitch = Math.min(tall / units, folded ? 14 : Math.max(largest * 1.75, 48));
     const size = folded
-      ? Math.min(strip, largest)
+      ? Math.min(strip, gap / 4)
       : Math.min(largest, pitch * (numbers ? 0.7 : 0.82));
     return { x: left + k * gap, top: top + (tall - pitch * units) / 2, pitch, size, units, folded };
   });
@@ -66,7 +66,11 @@ function block(from, to, middle, tall) {
   const [rows, columns] = [Math.ceil(to.units / rowStep), Math.ceil(from.units / columnStep)];
   const [start, end] = [from.x + from.size / 2, to.x - to.size / 2];
   const width = Math.min((end - start - 8) * 0.72, columns * 14);
-  const height = Math.min(tall * 0.5, rows * Math.min(14, Math.max(4, width / columns)));
+  const height = Math.min(
+    tall * 0.5,
+    Math.max(2 * width, to.x - from.x),
+    rows * Math.min(14, Math.max(4, width / columns)),
+  );
   const left = (start + end - 8 - width) / 2;
   return { left, top: middle - height / 2, width, height, rows, columns, rowStep, columnStep };
 }

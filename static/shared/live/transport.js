@@ -34,7 +34,7 @@ export function mountTransport(element, live, { compact = false } = {}) {
     !compact && restrict("speed", speed(live)),
     counters(live),
     divergence(live),
-    !compact && restrict("timeline", timeline(live)),
+    !compact && timeline(live),
   );
 }
 
@@ -152,7 +152,7 @@ function timeline(live) {
     {
       type: "button",
       class: "small",
-      hidden: true,
+      disabled: true,
       title:
         "You are looking at the past, and training from here starts a new run. Go back to the newest step.",
       onclick: () => live.seek(null),
@@ -160,7 +160,7 @@ function timeline(live) {
     "Back to latest",
   );
   function show() {
-    latest.toggleAttribute("hidden", live.at === null);
+    latest.toggleAttribute("disabled", live.at === null);
     // While it plays the thumb rests at the end, and the slider need not be touched.
     if (!live.playing) slider.max = `${live.frame?.latest_step || 1}`;
     const value = `${live.at ?? slider.max}`;
@@ -168,10 +168,6 @@ function timeline(live) {
   }
   live.on("frame", show).on("state", show);
   const title = "Drag back to see any earlier step.";
-  return el(
-    "div",
-    { class: "transport-timeline" },
-    field("Timeline", slider, { inline: true, title }),
-    latest,
-  );
+  const label = restrict("timeline", field("Timeline", slider, { inline: true, title }));
+  return el("div", { class: "transport-timeline" }, label, latest);
 }

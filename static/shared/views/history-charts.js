@@ -6,16 +6,25 @@ import { layerColor, mix, token } from "../colors.js";
 const MOST_LAYERS_NAMED = 5;
 
 /**
+ * Two to four ticks: Plotly's own crowd a chart this low.
+ * @param {{y?: Iterable<number>}[]} data
+ */
+function logTicks(data) {
+  const logs = data.flatMap(({ y = [] }) => Array.from(y, Math.log10)).filter(Number.isFinite);
+  const [low, high] = [Math.min(...logs), Math.max(...logs)];
+  if (high - low > 2) return { dtick: Math.ceil((high - low) / 3.5) };
+  if (!(high - low > 1)) return { nticks: 4 };
+  const powers = [0, 1, 2].map((i) => 10 ** (Math.floor(low) + i));
+  return { tickvals: powers.flatMap((power) => [power, 3 * power]) };
+}
+
+/**
  * What both figures share: epochs across, a log scale up, and a line at the past step on show.
  * @param {Frame} frame
  * @param {string} title
  * @param {{y?: Iterable<number>}[]} data
  */
 function overEpochs({ step, latest_step, steps_per_epoch }, title, data) {
-  const logs = data.flatMap(({ y = [] }) => Array.from(y, Math.log10)).filter(Number.isFinite);
-  const decades = Math.max(...logs) - Math.min(...logs);
-  // Plotly's own ticks crowd a chart this low.
-  const ticks = decades > 1.6 ? { dtick: Math.ceil(decades / 3.5) } : { nticks: 4 };
   const x = step / steps_per_epoch;
   const line = { color: token("accent"), width: 1.5 };
   const marker = { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line };
@@ -43,7 +52,7 @@ function overEpochs({ step, latest_step, steps_per_epoch }, title, data) {
       ...fixed,
       title: { text: title },
       type: "log",
-      ...ticks,
+      ...logTicks(data),
       ticklabelstandoff: 3,
       minorloglabels: "complete",
       hoverformat: ".3~g",

@@ -16,6 +16,12 @@ const MARGIN = { l: 42, r: 6, t: 4, b: 36 };
 const FIELD_STRENGTH = 0.42;
 const MOST_CLASSES_NAMED = 10;
 
+/** @param {Scene} scene */
+const pointsOf = ({ plane, class_names }) =>
+  JSON.stringify([plane, class_names], (_, value) =>
+    ArrayBuffer.isView(value) ? `${value}` : value,
+  );
+
 export class PlaneView {
   /** @type {Scene | null} */
   scene = null;
@@ -51,7 +57,8 @@ export class PlaneView {
 
   /** @param {{scene: Scene, field?: Field | null}} frame of a view with `output` */
   draw({ scene, field }) {
-    const isNew = scene !== this.scene;
+    // Another network on the same data needs no new points.
+    const isNew = scene !== this.scene && pointsOf(scene) !== (this.scene && pointsOf(this.scene));
     [this.scene, this.#field] = [scene, field];
     if (isNew && scene.plane) this.chart.draw(() => this.#figure(scene));
     this.#repaint();
