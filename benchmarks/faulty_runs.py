@@ -1,6 +1,5 @@
 """Runs built to have each fault, and sensible ones drawn at random. The tests use a few of each."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -145,7 +144,7 @@ FAULTY = {
 
 
 def built(plan: Recipe, seed: int) -> Run:
-    spec = plan.spec | {"seed": seed}
+    spec: dict[str, Any] = plan.spec | {"seed": seed}
     if "name" in spec["data"]:
         spec["data"] = spec["data"] | {"seed": seed}
     run = Run(spec)
@@ -158,7 +157,7 @@ def shortfall(run: Run, held_out: bool) -> float:
     scores = run.now.scores
     score = scores.test if held_out and scores.test else scores.train
     if run.now.data.task == "classification":
-        return score.loss
+        return np.inf if np.isnan(score.loss) else score.loss
     return np.inf if score.r2 is None else 1 - score.r2
 
 
@@ -190,7 +189,10 @@ RATES = {
 def sensible(seed: int) -> Recipe:
     """Settings that a textbook would not frown at."""
     random = np.random.RandomState(seed)
-    pick: Callable[[list[Any]], Any] = lambda choices: choices[random.randint(len(choices))]  # noqa: E731
+
+    def pick(choices: list[Any]) -> Any:
+        return choices[random.randint(len(choices))]
+
     data: dict[str, Any] = {"name": pick(PLANAR + OTHERS)}
     if data["name"] in PLANAR:
         data |= {"classes": pick([2, 2, 3]), "noise": pick([0, 0.1, 0.2])}
@@ -222,8 +224,7 @@ def looks_at_healthy(seed: int) -> dict[int, list[Finding]] | None:
     """
     plan = sensible(seed)
     run = built(plan, seed)
-    for score in filter(None, run.now.scores[:2]):
-        assert not isinstance(score, float)
+    for score in filter(None, (run.now.scores.train, run.now.scores.test)):
         if (score.accuracy or 0) < 0.9 and (score.r2 or 0) < 0.85:
             return None
     return {step: findings(run, run.at(step)) for step in (0, 50, 500, 3000, plan.steps)}

@@ -5,6 +5,7 @@ import numpy as np
 from backprop_playground.core.data.spec import InlineData
 from backprop_playground.core.findings.case import Case, sampled
 from backprop_playground.core.findings.finding import Mend, Sighting, figure
+from backprop_playground.core.findings.restart import LINEAR_OUTPUT
 from backprop_playground.core.network.outputs import OUTPUTS
 
 LARGE, SMALL = 25, 0.02  # typical sizes; starting weights and learning rates assume about 1
@@ -26,7 +27,7 @@ def targets_out_of_range(case: Case) -> Sighting | None:
         numbers={"lowest_target": y.min(), "highest_target": y.max(), "out_of_reach": share},
         layers=[case.moment.network.depth],
         cause="No weights can take an output function past its bounds.",
-        mend=Mend(label="Start again with a linear output", changes={"output": "identity"}),
+        mend=LINEAR_OUTPUT,
     )
 
 
@@ -82,7 +83,5 @@ def is_worth_scaling(case: Case) -> bool:
 
 def standardising(case: Case) -> Mend:
     inline = isinstance(case.spec.data, InlineData)
-    return Mend(
-        label=f"Start again {'on a standardised copy of the rows' if inline else 'standardised'}",
-        changes={"data": {"scale": True}},
-    )
+    label = "on a standardised copy of the rows" if inline else "with standardised columns"
+    return Mend(label=f"Start again {label}", changes={"data": {"scale": True}})

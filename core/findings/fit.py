@@ -4,6 +4,7 @@ import numpy as np
 
 from backprop_playground.core.findings.case import Case
 from backprop_playground.core.findings.finding import Mend, Sighting, figure, rounded
+from backprop_playground.core.findings.layers import VANISHING, growth_to_first_layer
 from backprop_playground.core.inspection.probe import typical_size
 from backprop_playground.core.spec import Spec
 
@@ -60,17 +61,17 @@ def penalty_too_strong(case: Case) -> Sighting | None:
         return None
     moments = case.origin.moment, case.moment
     first, last = (typical_size(it.theta[: it.network.weight_count]) for it in moments)
-    if not last < 0.15 * first:
+    # Where no gradient ever arrived, the mildest penalty wins, and is not the cause.
+    if not last < 0.25 * first or growth_to_first_layer(case.origin) < VANISHING:
         return None
-    weaker = {"l1": rounded(training.l1 / 100), "l2": rounded(training.l2 / 100)}
     return Sighting(
         evidence=f"The typical weight has shrunk from {figure(first)} to {figure(last)}, and the "
         f"loss of {figure(case.loss)} is about that of guessing, {figure(case.guessing_loss)}.",
         numbers={"first_weight_size": first, "weight_size": last, "loss": case.loss},
         cause="The penalty pulls the weights to zero harder than the data pulls them away.",
         mend=Mend(
-            label="Start again with a hundredth of the penalty",
+            label="Start again without the penalty",
             at=moments[0].step,
-            changes={"training": weaker},
+            changes={"training": {"l1": 0, "l2": 0}},
         ),
     )

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from backprop_playground.core.findings.case import Case
-from backprop_playground.core.findings.finding import Mend, Sighting, figure, rounded
-from backprop_playground.core.network.activations import ACTIVATIONS
+from backprop_playground.core.findings.finding import Sighting, figure
+from backprop_playground.core.findings.restart import LINEAR_OUTPUT, restart
 from backprop_playground.core.training.health import activation_names, dead_share, saturated_share
 from backprop_playground.core.training.optimizers import OPTIMIZERS
 
@@ -14,8 +14,9 @@ STUCK, STRUGGLING = 0.7, 0.3  # of `Case.unlearnt`
 EXPLODING = 60
 VANISHING = 5e-3
 VANISHING_ADAPTIVE = 2e-4  # an optimiser that divides by the gradient's size copes for longer
+DEEP = 6  # hidden layers
 SATURATED = 0.6
-DEAD = 0.6
+DEAD = 0.7  # deep ReLU networks lose about half of their last units, and still learn
 
 
 def identical_units(case: Case) -> Sighting | None:
@@ -31,7 +32,7 @@ def identical_units(case: Case) -> Sighting | None:
         numbers={"units": units[k], "distinct_units": distinct[k]},
         layers=layers,
         cause="Units that start alike get the same gradient, so they stay alike for ever.",
-        mend=Mend(label="Start again from random weights", changes=sound_start(case)),
+        mend=restart(case),
     )
 
 
@@ -55,21 +56,16 @@ def dead_units(case: Case) -> Sighting | None:
         return None
     k = max(layers, key=shares.__getitem__)
     from_start = dead_shares(case.origin)[k] >= shares[k] - 0.25
-    changes = sound_start(case, {"relu": "leaky_relu"}, least_units=4 if from_start else 1)
+    mend = restart(case, {"relu": "leaky_relu"}, enough_units(case), smaller_steps=not from_start)
     if k == case.moment.network.depth:
-        changes["output"] = "identity"
-    mend = Mend(label="Start again with new weights", changes=changes)
-    if not from_start:
-        mend = with_smaller_steps(case, changes)
-    if "relu" in activation_names(case.moment)[:-1]:
-        mend = Mend(label=f"{mend.label} and leaky ReLU", changes=mend.changes)
+        mend = LINEAR_OUTPUT
     return Sighting(
         evidence=f"{round(shares[k] * units[k])} of the {units[k]} units of {case.layer_name(k)} "
         f"are off for all {len(case.probe.y)} rows tried{others(layers)}.",
         numbers={"dead_share": shares[k], "units": units[k]},
         layers=layers,
         cause="A unit that is always off gets no gradient to bring it back. "
-        + ("These started so." if from_start else "Large steps pushed these below zero."),
+        + ("These started so." if from_start else "Training pushed these below zero."),
         mend=mend,
     )
 
@@ -95,7 +91,7 @@ def saturated_units(case: Case) -> Sighting | None:
         numbers={"saturated_share": shares[k], "median_pre_activation": size},
         layers=layers,
         cause=f"There g′ is almost 0, and blocks the gradient. {too_large(from_start)}",
-        mend=smaller_weights(case) if from_start else with_smaller_steps(case),
+        mend=restart(case, smaller_steps=not from_start),
     )
 
 
@@ -113,7 +109,7 @@ def exploding_gradients(case: Case) -> Sighting | None:
     return Sighting(
         **gradient_evidence(case, growth),
         cause=f"Each layer multiplies the gradient by its weights. {too_large(from_start)}",
-        mend=smaller_weights(case) if from_start else with_smaller_steps(case),
+        mend=restart(case, smaller_steps=not from_start),
     )
 
 
@@ -122,17 +118,16 @@ def vanishing_gradients(case: Case) -> Sighting | None:
     limit = VANISHING_ADAPTIVE if adaptive else VANISHING
     if case.unlearnt < STUCK or (growth := growth_to_first_layer(case)) > limit:
         return None
-    changes = sound_start(case, {"sigmoid": "tanh", "softplus": "elu"}, least_units=4)
-    if growth_to_first_layer(case.origin) > 10 * limit:
-        cause = "Training has moved the weights to where they pass little back."
-        mend = with_smaller_steps(case, changes)
-    elif "sigmoid" in activation_names(case.moment)[:-1]:
-        cause = "Each sigmoid layer multiplies the gradient by its slope, which is at most ¼."
-        mend = Mend(label="Start again with tanh", changes=changes)
-    else:
-        cause = "Each layer multiplies the gradient by its weights and slopes, which are too small."
-        mend = Mend(label="Start again with layers that keep its size", changes=changes)
-    return Sighting(**gradient_evidence(case, growth), cause=cause, mend=mend)
+    swaps = {"sigmoid": "tanh", "softplus": "elu"}
+    if len(case.spec.hidden) > DEEP:  # their slope of ½ at zero adds up
+        swaps |= {"gelu": "elu", "silu": "elu"}
+    return Sighting(
+        **gradient_evidence(case, growth),
+        cause="Each sigmoid layer multiplies the gradient by its slope, which is at most ¼."
+        if "sigmoid" in activation_names(case.moment)[:-1]
+        else "Each layer multiplies the gradient by its weights and slopes, which are too small.",
+        mend=restart(case, swaps, enough_units(case)),
+    )
 
 
 def growth_to_first_layer(case: Case) -> float:
@@ -155,35 +150,9 @@ def gradient_evidence(case: Case, growth: float) -> dict[str, Any]:
     return {"evidence": f"{evidence}.", "numbers": numbers, "layers": [1]}
 
 
-def sound_start(
-    case: Case, swaps: dict[str, str] | None = None, least_units: int = 1
-) -> dict[str, Any]:
-    """The changes that draw weights of the size that suits the activations."""
-    hidden = [layer.model_dump() for layer in case.spec.hidden]
-    for layer in hidden:
-        layer["activation"] = (swaps or {}).get(layer["activation"], layer["activation"])
-        layer["units"] = max(layer["units"], least_units)
-    entries = [ACTIVATIONS[layer["activation"]] for layer in hidden]
-    halving = sum(it.rectifies or it.kink for it in entries) > len(entries) / 2
-    changes = {"init": "he" if halving else "xavier", "init_scale": 1.0, "parameters": None}
-    unchanged = hidden == [layer.model_dump() for layer in case.spec.hidden]
-    if unchanged and all(getattr(case.spec, name) == it for name, it in changes.items()):
-        return {"seed": (case.spec.seed + 1) % 2**32}
-    return changes if unchanged else changes | {"hidden": hidden}
-
-
-def smaller_weights(case: Case) -> Mend:
-    return Mend(label="Start again from smaller weights", changes=sound_start(case))
-
-
-def with_smaller_steps(case: Case, changes: dict[str, Any] | None = None) -> Mend:
-    """The steps that did the harm may be those of a rate that has since been changed."""
-    past = case.run.timeline.until(case.moment.step).checkpoints
-    highest = max(it.moment.spec.training.learning_rate for it in past)
-    training = {"learning_rate": min(rounded(highest / 10), case.spec.training.learning_rate)}
-    return Mend(
-        label="Start again with smaller steps", changes=(changes or {}) | {"training": training}
-    )
+def enough_units(case: Case) -> int:
+    """A narrow layer loses part of what passes through it, and a deep stack loses all."""
+    return 16 if len(case.spec.hidden) > DEEP else 4
 
 
 def too_large(from_start: bool) -> str:

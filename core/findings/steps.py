@@ -19,9 +19,7 @@ def divergence(case: Case) -> Sighting | None:
     failure, origin = case.run.divergence, case.origin
     if not failure or failure.step != case.moment.step + 1:
         return None
-    if case.spec.training.backward != "exact" and (root := planted_mistake(case)):
-        cause, mend = root.cause, root.mend
-    elif root := exploding_gradients(origin):
+    if root := planted_mistake(case) or exploding_gradients(origin):
         cause, mend = root.cause, root.mend
     else:
         rate = case.spec.training.learning_rate
@@ -31,8 +29,8 @@ def divergence(case: Case) -> Sighting | None:
         )
         mend = from_the_origin(case, rate)
     return Sighting(
-        evidence=f"{failure.tensor} overflowed in step {failure.step:,}. The loss had gone from "
-        f"{figure(origin.loss)} to {figure(case.loss)}.",
+        evidence=f"Step {failure.step:,} overflowed, first in {failure.tensor}. The loss had gone "
+        f"from {figure(origin.loss)} to {figure(case.loss)}.",
         numbers={"step": failure.step, "first_loss": origin.loss, "last_loss": case.loss},
         cause=cause,
         mend=mend,
@@ -45,9 +43,9 @@ def learning_rate_too_high(case: Case) -> Sighting | None:
     losses = recent_losses(case)
     rises = np.diff(losses) > np.maximum(0.3 * losses[:-1], 0.05 * guessing)
     jumps = np.count_nonzero(rises) >= 3
-    # A run that is plainly doing well is spared the cost of a trial.
-    falls = len(losses) > 3 and (np.diff(losses) <= 0).all() and case.unlearnt < 1
-    if not (moment.step and rate) or falls or np.median(losses[-5:]) < 0.1 * guessing:
+    # Without a symptom, a run is spared the cost of a trial.
+    worse = (np.diff(losses) > 0.02 * guessing).any() or case.loss > case.origin.loss
+    if not (moment.step and rate and worse) or np.median(losses[-5:]) < 0.1 * guessing:
         return None
     trial, lower = Trial(moment), rounded(rate / 10)
     if not trial.loss(lower) < case.loss:
@@ -88,15 +86,15 @@ def recent_losses(case: Case) -> Array:
 
 
 def learning_rate_too_low(case: Case) -> Sighting | None:
-    if case.moment.step < 10 or not 0.2 < case.unlearnt < np.inf:
+    rate = float(case.moment.learning_rates()[0])
+    if case.moment.step < 10 or not 0.2 < case.unlearnt < np.inf or rate > usual_rate(case) / 11:
         return None
-    rate, trial = float(case.moment.learning_rates()[0]), Trial(case.moment)
+    trial = Trial(case.moment)
     gain = case.loss - trial.loss(rate)
-    if not abs(gain) < 1e-4 * trial.steps * case.loss:
+    if not abs(gain) < 5e-4 * trial.steps * case.loss:
         return None
     best = trial.raised(10 * rate)
-    headroom = HEADROOM if rate < usual_rate(case) / 10 else 10 * HEADROOM
-    if best <= headroom * rate or case.loss - trial.loss(best) < max(0.05 * case.loss, 5 * gain):
+    if best <= HEADROOM * rate or case.loss - trial.loss(best) < max(0.05 * case.loss, 3 * gain):
         return None
     higher = rounded(best / 3)  # the best rate for a few steps is too bold for many
     decayed = rate < case.spec.training.learning_rate / HEADROOM
@@ -116,7 +114,7 @@ def learning_rate_too_low(case: Case) -> Sighting | None:
 
 
 def usual_rate(case: Case) -> float:
-    """Near it, slow progress is most often a plateau that the run will cross."""
+    """Within ten times this, slow progress is most often a plateau that the run will cross."""
     bare = Spec(training=Training(optimizer=case.spec.training.optimizer))
     return with_defaults(bare, case.moment.data).training.learning_rate
 

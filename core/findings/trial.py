@@ -39,7 +39,7 @@ class Trial:
         """Down from `rate` by factors of ten, for as long as that is clearly better."""
         for _ in range(RUNGS):
             loss, lower = self.loss(rate), rounded(rate / 10)
-            if loss < self.start_loss() and self.loss(lower) > 0.9 * loss:
+            if loss < 1.05 * self.start_loss() and self.loss(lower) > 0.9 * loss:
                 break
             rate = lower
         return rate

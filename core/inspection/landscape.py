@@ -20,9 +20,17 @@ Over = Literal["batch", "train"]
 
 WORK = 1_200_000_000  # evaluations × rows × parameters
 OVERHEAD_ROWS = 8  # just reading the weights costs about as much as this many rows
-LAYER_PASSES = 3_000  # evaluations × layers: what bounds a deep, narrow network
-LINE_POINTS = 9, 41  # fewest and most
-SURFACE_SIDE = 5, 25
+LAYER_PASSES = 5_000  # evaluations × layers: what bounds a deep, narrow network
+
+
+class Effort(NamedTuple):
+    fewest: int  # evaluations
+    most: int
+    rows_kept: int  # until the evaluations are down to the fewest
+
+
+LINE = Effort(9, 41, rows_kept=10_000)
+SURFACE = Effort(5**2, 25**2, rows_kept=32)
 
 
 class Parameter(Model):
@@ -54,18 +62,14 @@ class Surface(Model):
     objectives: list[list[float | None]] = Field(description="A row for each value of y.")
 
 
-class Budget(NamedTuple):
-    evaluations: int
-    rows: int
-
-
-def budget(moment: Moment, over: Over, fewest: int, most: int) -> Budget:
-    """On a large network the evaluations grow fewer, and then the rows."""
+def budget(moment: Moment, over: Over, effort: Effort) -> tuple[int, int]:
+    """Evaluations, and the rows of each. On a large network both grow fewer."""
     rows = moment.batch_size if over == "batch" else len(probe_rows(moment))
     affordable = WORK // len(moment.theta)
-    most = min(most, LAYER_PASSES // moment.network.depth)
-    evaluations = max(fewest, min(most, affordable // (min(rows, 32) + OVERHEAD_ROWS)))
-    return Budget(evaluations, min(rows, max(4, affordable // evaluations - OVERHEAD_ROWS)))
+    fitting = affordable // (min(rows, effort.rows_kept) + OVERHEAD_ROWS)
+    most = min(effort.most, LAYER_PASSES // moment.network.depth)
+    evaluations = max(effort.fewest, min(most, fitting))
+    return evaluations, min(rows, max(4, affordable // evaluations - OVERHEAD_ROWS))
 
 
 class Landscape:
@@ -90,7 +94,7 @@ class Landscape:
 @np.errstate(all="ignore")
 def line(moment: Moment, over: Over = "batch", reach: float = 10) -> Line:
     """From a little behind the present to `reach` times the optimiser's next update."""
-    evaluations, rows = budget(moment, over, *LINE_POINTS)
+    evaluations, rows = budget(moment, over, LINE)
     land = Landscape(moment, over, rows)
     update = moment.updated(moment.trace().gradient)[0] - moment.theta
     multiples = np.union1d(np.linspace(-reach / 4, reach, evaluations).round(9), [0, 1]).tolist()
@@ -98,7 +102,7 @@ def line(moment: Moment, over: Over = "batch", reach: float = 10) -> Line:
     for multiple in multiples:
         land.network.theta[...] = moment.theta + multiple * update if multiple else moment.theta
         objectives.append(land.objective())
-    slope = land.record.gradient.astype(np.float64) @ update
+    slope = float(land.record.gradient.astype(np.float64) @ update)
     return Line(
         step=moment.step, rows=rows, multiples=multiples, objectives=objectives, slope=slope
     )
@@ -116,7 +120,7 @@ def surface(
     given = [position(moment, it, field) for field, it in (("x", x), ("y", y)) if it]
     if len(given) == 2 and given[0] == given[1]:
         raise InputError("y", "is the same parameter as x; choose another")
-    evaluations, rows = budget(moment, over, SURFACE_SIDE[0] ** 2, SURFACE_SIDE[1] ** 2)
+    evaluations, rows = budget(moment, over, SURFACE)
     land = Landscape(moment, over, rows)
     theta, gradient = land.network.theta, land.record.gradient
     spare = (it for it in steepest(moment, gradient) if it not in given)

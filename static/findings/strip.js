@@ -12,6 +12,8 @@ import { isRestricted } from "../shared/place.js";
  */
 
 const REST_MS = 700;
+const CALM =
+  "None of the usual faults shows. One that does is named here, with its cause and a mend.";
 /** @type {Record<string, string>} The group of controls that a teacher locks to fix a field. */
 const GROUPS = {
   data: "data",
@@ -72,11 +74,10 @@ export function mountFindings(element, live) {
 
   function draw() {
     const finding = current();
-    const calm = shown.step ? "Training looks healthy." : "The start looks sound.";
     strip.dataset.finding = finding?.name ?? "";
     setText(title, finding?.title ?? "No findings");
     setText(evidence, finding?.evidence ?? "");
-    setText(cause, finding?.cause ?? `${calm} A fault would show here, with its cause and a mend.`);
+    setText(cause, finding?.cause ?? CALM);
     button.hidden = !finding;
     if (finding) {
       setText(button, finding.mend.label);

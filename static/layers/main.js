@@ -14,15 +14,7 @@ live.on("frame", ({ scene }) => {
   find("#layers").classList.toggle("deep", scene.sizes.length > DEEP_LAYERS);
 });
 
-mountFindings(restrict("findings", find("#findings")), live);
-mountProjections(find("#projections"), live);
-mountLine(find("#loss-line"), live);
-const pick = mountSurface(find("#loss-surface"), live, {
-  x: place.get("x"),
-  y: place.get("y"),
-  onChoose: (axes) => place.set(axes),
-});
-
+// The rows come first, so that their answer is the first to be asked for.
 for (const name of Object.keys(ROWS)) {
   const row = el("div", { id: name });
   find("#rows").append(row);
@@ -31,3 +23,12 @@ for (const name of Object.keys(ROWS)) {
     find("#loss-surface").scrollIntoView({ block: "nearest" });
   });
 }
+
+mountFindings(restrict("findings", find("#findings")), live);
+mountProjections(find("#projections"), live);
+mountLine(find("#loss-line"), live);
+const pick = mountSurface(find("#loss-surface"), live, {
+  x: place.get("x"),
+  y: place.get("y"),
+  onChoose: (axes) => place.set(axes),
+});

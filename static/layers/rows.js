@@ -5,7 +5,7 @@ import { Chart } from "../shared/views/chart.js";
 import { Feed } from "./feed.js";
 import { heatmapFigure, weightAt } from "./figures/heatmaps.js";
 import { histogramFigure } from "./figures/histograms.js";
-import { trendFigure } from "./figures/trends.js";
+import { SIGN_COLORS, shareTrendFigure, sizeTrendFigure } from "./figures/trends.js";
 import { drawVitals } from "./vitals.js";
 
 /** @import {Live} from "../shared/live/live.js" */
@@ -16,7 +16,7 @@ import { drawVitals } from "./vitals.js";
  * @typedef {object} Row
  * @property {string} path of the answer that it draws
  * @property {(answer: any, view: {scene: Scene, width: number, scale: string}) => Figure} [figure]
- * @property {(keyof SCALES)[]} [scales] the first is the default
+ * @property {(keyof typeof SCALES)[]} [scales] the first is the default
  * @property {() => Node[]} [legend]
  */
 
@@ -46,13 +46,21 @@ const heatmaps = (matrix) => ({
     heatmapFigure(answer, scene, { matrix, shared: scale === "shared", width }),
 });
 
-/** @type {(title: string, ...series: [Sign, string][]) => Row} */
-const trends = (title, ...series) => ({
+/** @type {(sign: Sign, symbol: string) => Row} */
+const sizeTrends = (sign, symbol) => ({
   path: "history",
-  legend: () => (series.length > 1 ? series.map(([it, hue]) => swatch(`var(--${hue})`, it)) : []),
-  figure: (answer, { width }) =>
-    trendFigure(answer, { series, title, log: series.length === 1, width }),
+  figure: (answer, { width }) => sizeTrendFigure(answer, { sign, symbol, width }),
 });
+
+/** @type {Row} */
+const shareTrends = {
+  path: "history",
+  legend: () => [
+    swatch(`var(--${SIGN_COLORS.dead})`, "dead"),
+    swatch(`var(--${SIGN_COLORS.saturated})`, "saturated"),
+  ],
+  figure: (answer, { width }) => shareTrendFigure(answer, width),
+};
 
 /** @type {Record<string, [title: string, about: string, row: Row]>} */
 export const ROWS = {
@@ -72,17 +80,17 @@ export const ROWS = {
   gradient_norms: [
     "Gradient norm",
     "Over time. A staircase means that it vanishes or explodes.",
-    trends("‖∇W‖", ["gradient_norms", "backward"]),
+    sizeTrends("gradient_norms", "‖∇W‖"),
   ],
   update_ratios: [
     "Update to weight",
     "Over time. About 10⁻³ is usual; near 1, each step rewrites the layer.",
-    trends("‖ΔW‖ / ‖W‖", ["update_ratios", "accent"]),
+    sizeTrends("update_ratios", "‖ΔW‖ / ‖W‖"),
   ],
   dead_and_saturated: [
     "Dead and saturated",
     "Over time. Such units pass no gradient back.",
-    trends("share", ["dead", "bad"], ["saturated", "class-4"]),
+    shareTrends,
   ],
   weight_maps: ["Weights", "A row for each unit.", heatmaps("weights")],
   gradient_maps: [
@@ -115,6 +123,7 @@ export function mountRow(element, live, name, onPick) {
   const [title, about, { path, figure, scales, legend }] = ROWS[name];
   const picture = figure ? el("div") : el("table", { class: "vitals", "aria-label": title });
   const chart = figure && new Chart(picture, `${title}, by layer. ${about}`);
+  /** @type {string} */
   let scale = scales?.[0] ?? "";
   /** @type {{answer: any, scene: Scene} | undefined} */
   let shown;

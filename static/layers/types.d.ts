@@ -1,5 +1,5 @@
 /** The answers of app/routes/layers.py. A null number is an overflow. */
-type Reading = number | null;
+export type Reading = number | null;
 
 export interface Histogram {
   low: number;

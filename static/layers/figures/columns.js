@@ -27,7 +27,7 @@ export function columnLayout(columns, { x, y, yaxis, notes = [] }) {
     const name = layerName(k, columns.depth, room < NAMED_PX);
     return room >= ROOMY_PX && notes[k - 1] ? `<b>${name}</b> · ${notes[k - 1]}` : name;
   });
-  const fixed = { fixedrange: true, automargin: false };
+  const fixed = { fixedrange: true, automargin: false, ticks: "" };
   return {
     margin: MARGIN,
     showlegend: false,
@@ -53,13 +53,14 @@ export function columnLayout(columns, { x, y, yaxis, notes = [] }) {
  */
 export function powerTicks(exponents) {
   const known = exponents.length ? exponents : [0];
-  const low = Math.floor(Math.min(...known) - 0.05);
-  const high = Math.ceil(Math.max(...known) + 0.05);
+  const low = Math.floor(known.reduce((a, b) => Math.min(a, b)));
+  const high = Math.max(low + 1, Math.ceil(known.reduce((a, b) => Math.max(a, b))));
   const stride = Math.ceil((high - low) / 4);
   const tickvals = [];
   for (let power = high; power >= low; power -= stride) tickvals.push(power);
   const ticktext = tickvals.map((power) => `10<sup>${power}</sup>`.replace("-", "−"));
-  return { range: [low, high], tickvals, ticktext, zeroline: false };
+  const pad = 0.05 * (high - low);
+  return { range: [low - pad, high + pad], tickvals, ticktext, zeroline: false };
 }
 
 /**
@@ -68,6 +69,8 @@ export function powerTicks(exponents) {
  */
 export function remarks(words) {
   return words.flatMap((text, i) =>
-    text ? [{ text, x: i + 0.5, y: 0.5, yref: "paper", showarrow: false }] : [],
+    text
+      ? [{ text, x: i + 0.5, y: 0.5, yref: "paper", showarrow: false, bgcolor: token("surface") }]
+      : [],
   );
 }

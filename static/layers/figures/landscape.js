@@ -21,6 +21,7 @@ export function lineFigure(line) {
   const { multiples, objectives, slope } = line;
   const [here, after] = endsOfStep(line);
   const known = objectives.filter((value) => value !== null);
+  if (!known.length) return notice("The objective overflows here.");
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const pad = 0.08 * (high - low || high || 1);
   const ends = [multiples[0], multiples[multiples.length - 1]];
@@ -63,10 +64,38 @@ export function lineFigure(line) {
 }
 
 /**
+ * Why there are no contours to draw, if there are none.
+ * @param {Surface} surface
+ */
+function blankness({ x, y, objectives }) {
+  const heights = objectives.flat();
+  const known = heights.filter((height) => height !== null);
+  if (known.length < heights.length) return "The objective overflows here.";
+  if ([x, y].some(({ values }) => values[0] === values[1])) {
+    return "These parameters are too large<br>for so small a change to show.";
+  }
+  const isFlat = Math.max(...known) - Math.min(...known) <= 1e-12 * Math.max(...known);
+  return isFlat && "Flat: neither parameter<br>changes the objective here.";
+}
+
+/** @param {string} text */
+const notice = (text) => ({
+  data: [],
+  layout: {
+    xaxis: { visible: false },
+    yaxis: { visible: false },
+    annotations: [{ text, xref: "paper", yref: "paper", showarrow: false, font: { size: 13 } }],
+  },
+});
+
+/**
  * @param {Surface} surface
  * @param {import("../../shared/live/types.js").Scene} scene
  */
-export function surfaceFigure({ x, y, objectives }, scene) {
+export function surfaceFigure(surface, scene) {
+  const { x, y, objectives } = surface;
+  const blank = blankness(surface);
+  if (blank) return notice(blank);
   const contours = {
     type: "contour",
     x: x.values,

@@ -45,7 +45,8 @@ function stretched(values) {
 function axisNames({ layer, units, variance_shown }, scene) {
   if (units > 2) return `→ PC 1  ↑ PC 2  (${Math.round(100 * variance_shown)}%)`;
   const name = (/** @type {number} */ unit) => plain(shorten(unitName(scene, layer, unit), 13));
-  return units > 1 ? `→ ${name(0)}  ↑ ${name(1)}` : `→ ${name(0)}`;
+  if (units === 2) return `→ ${name(0)}  ↑ ${name(1)}`;
+  return `→ ${name(0)}${scene.task === "regression" ? "  ↑ target" : ""}`;
 }
 
 /**
@@ -61,12 +62,13 @@ export function projectionFigure({ rows, classes, targets, layers }, scene, widt
   const labels =
     classes?.map((it) => plain(scene.class_names[it])) ?? targets?.map((it) => number(it));
   const points = layers.flatMap((view, i) => {
-    const [{ left, top }, x, y] = [corner(i), stretched(view.x), stretched(view.y)];
+    const heights = view.units === 1 && targets ? targets : view.y;
+    const [{ left, top }, x, y] = [corner(i), stretched(view.x), stretched(heights)];
     return x.map((_, row) => ({
       x: left + PADDING_PX + inner * x[row],
       y: top + PADDING_PX + inner * (1 - y[row]),
       color: colors[row],
-      text: `row ${rows[row]}, ${labels?.[row]}: (${number(view.x[row])}, ${number(view.y[row])})`,
+      text: `row ${rows[row]}, ${labels?.[row]}: (${number(view.x[row])}, ${number(heights[row])})`,
     }));
   });
   const edge = { color: token(classes ? "surface" : "line-strong"), width: 0.5 };

@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backprop_playground.core import Run
+from backprop_playground.core.findings import FAULTS, findings, mended
+from backprop_playground.core.network.activations import ACTIVATIONS
+from backprop_playground.core.network.initializers import INITIALIZERS
+from backprop_playground.core.training.optimizers import OPTIMIZERS
+from benchmarks.faulty_runs import FAULTY, built, finding_named, looks_at_healthy, mend_helps
+
+
+def names(run, step=None):
+    return [finding.name for finding in findings(run, None if step is None else run.at(step))]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("recipe", [0, 1])
+def test_a_finding_fires_on_its_fault_and_its_mend_helps(name, recipe):
+    run = built(FAULTY[name][recipe], seed=0)
+    before = run.now
+    finding = finding_named(run, name)
+    assert finding
+    assert finding.numbers
+    assert mend_helps(run, finding)
+    assert run.now is before
+
+
+def test_nothing_fires_on_thirty_healthy_runs_from_start_to_end():
+    runs = {seed: looks for seed in range(50) if (looks := looks_at_healthy(seed))}
+    assert len(runs) >= 30
+    assert [(seed, looks) for seed, looks in runs.items() if any(looks.values())] == []
+
+
+def test_looking_for_faults_does_not_change_the_run():
+    watched, unwatched = (Run({"training": {"learning_rate": 5}}) for _ in range(2))
+    for _ in range(5):
+        watched.advance(100)
+        findings(watched)
+    unwatched.advance(500)
+    assert np.array_equal(watched.now.theta, unwatched.now.theta)
+
+
+def test_the_past_has_its_own_findings():
+    run = built(FAULTY["learning_rate_too_low"][0], seed=0)
+    run.change_training({"learning_rate": 0.1})
+    run.advance(2000)
+    assert names(run, 400) == ["learning_rate_too_low"]
+    assert names(run) == []
+
+
+def test_divergence_is_reported_only_at_the_step_where_the_run_stopped():
+    run = built(FAULTY["divergence"][0], seed=0)
+    assert names(run) == ["divergence"]
+    assert names(run, 0) == []
+
+
+def test_overfitting_is_not_reported_again_once_a_penalty_is_on():
+    run = built(FAULTY["overfitting"][0], seed=0)
+    better = mended(run, finding_named(run, "overfitting").mend)
+    assert np.array_equal(better.now.theta, run.now.theta)
+    for _ in range(4):
+        assert "overfitting" not in names(better)
+        better.advance(1000)
+
+
+def test_a_cause_stands_in_for_its_symptoms():
+    run = built(FAULTY["unscaled_inputs"][0], seed=0)
+    assert min(run.history.points[-1].saturated[:-1]) > 0.9
+    assert names(run) == ["unscaled_inputs"]
+    assert "body_mass_g" in findings(run)[0].evidence
+
+
+def test_units_that_differ_only_in_their_outgoing_weights_are_not_identical():
+    def start(outgoing):
+        layers = [{"weights": [[0.5, 0.5]] * 2}, {"weights": [outgoing, [0.1, 0.1]]}]
+        return Run({"hidden": [{"units": 2}], "parameters": layers})
+
+    assert names(start([0.3, 0.3])) == ["identical_units"]
+    assert names(start([0.3, 0.4])) == []
+
+
+def test_going_back_after_a_divergence_keeps_weights_that_were_set_by_hand():
+    run = Run({"data": {"name": "regression_1d"}, "training": {"learning_rate": 3}})
+    run.set_theta(run.now.theta * 0.9)
+    edited = run.now.theta
+    run.advance(500)
+    assert np.array_equal(mended(run, findings(run)[0].mend).now.theta, edited)
+
+
+def test_a_network_that_overflows_at_once_is_mended():
+    run = Run({"hidden": [{"activation": "relu"}] * 8, "init_scale": 1e9, "precision": "float32"})
+    for steps in (0, 1):
+        run.advance(steps)
+        better = mended(run, findings(run)[0].mend)
+        assert better.advance(1000) is None
+        assert better.now.scores.train.accuracy > 0.9
+
+
+EXTREMES = st.sampled_from([0, 1e-30, 1e-6, 0.03, 1, 30, 1e12, 1e30])
+
+
+@given(
+    data=st.sampled_from(
+        [{"name": "regression_1d"}, {"name": "xor_table"}, {"inputs": [[0]], "targets": [[0]]}]
+    ),
+    hidden=st.lists(
+        st.fixed_dictionaries(
+            {"units": st.integers(1, 3), "activation": st.sampled_from(list(ACTIVATIONS))}
+        ),
+        max_size=3,
+    ),
+    init=st.sampled_from(list(INITIALIZERS)),
+    init_scale=EXTREMES,
+    training=st.fixed_dictionaries(
+        {"learning_rate": EXTREMES, "l2": EXTREMES, "optimizer": st.sampled_from(list(OPTIMIZERS))}
+    ),
+)
+def test_any_run_has_findings_whose_mends_can_be_applied(data, hidden, init, init_scale, training):
+    spec = {"data": data, "hidden": hidden, "init": init, "init_scale": init_scale}
+    run = Run(spec | {"training": training})
+    run.advance(30)
+    for finding in findings(run):
+        assert "nan" not in finding.evidence
+        assert mended(run, finding.mend).now is not run.now
