@@ -25,6 +25,7 @@ class Frames:
 
     def __init__(self) -> None:
         self._stage: Stage | None = None
+        self._passes: Passes | None = None
         self._spec: Spec | None = None
         self._readings_due = self._last = 0.0
 
@@ -44,6 +45,9 @@ class Frames:
             self._stage = Stage(moment, view)
             frame["scene"] = self._stage.scene()
         passes = Passes(moment, self._stage, playing)
+        if passes == self._passes:  # only the view has changed, as when hovering
+            passes = self._passes
+        self._passes = passes
         frame |= _pictures(passes, view)
         now = time.monotonic()
         if not playing or "scene" in frame or now >= self._readings_due:

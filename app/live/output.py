@@ -49,21 +49,20 @@ def _lead(outputs: Array) -> Array:
 
 def results(passes: Passes) -> dict[str, Any]:
     stage, data = passes.stage, passes.stage.data
-    train_rows, train = _judge(passes, data.train)
-    judged = _judge(passes, data.test)[1] if len(data.test) else train
+    rows, judged = _judge(passes, data.test if len(data.test) else data.train)
     truth, predicted = stage.values(judged.y), stage.values(judged.h[-1])
     weights = passes.moment.network.W[1][:PICTURED_UNITS]
-    worst = np.argsort(-train.losses)[:WORST_SAMPLES]
+    worst = np.argsort(-judged.losses)[:WORST_SAMPLES]
     parts = {
         "rows": len(truth),
         "weights": shades(weights, np.abs(weights).max()),
         "weight_scale": float(np.abs(weights).max()),
         "worst": {
-            "rows": train_rows[worst].tolist(),
-            "losses": train.losses[worst],
-            "truth": stage.values(train.y[worst]),
-            "predicted": stage.values(train.h[-1][worst]),
-            "pictures": _pictures(train.h[0][worst]) if data.image_shape else None,
+            "rows": rows[worst].tolist(),
+            "losses": judged.losses[worst],
+            "truth": truth[worst],
+            "predicted": predicted[worst],
+            "pictures": _pictures(judged.h[0][worst]) if data.image_shape else None,
         },
     }
     if data.task == "regression":

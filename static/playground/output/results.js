@@ -19,6 +19,7 @@ export class ResultsView {
   #weights = el("canvas", { role: "img", "aria-label": "The weights of the first layer" });
   #weightsTitle = el("h3");
   #weightsKey = el("div", { class: "legend" });
+  #samplesTitle = el("h3");
   #samples = el("div", { class: "samples" });
 
   /** @param {HTMLElement} element */
@@ -34,12 +35,7 @@ export class ResultsView {
         el("div", { class: "weight-pictures" }, this.#weights),
         this.#weightsKey,
       ),
-      el(
-        "div",
-        { class: "worst" },
-        el("h3", {}, "Worst training samples, true → predicted"),
-        this.#samples,
-      ),
+      el("div", { class: "worst" }, this.#samplesTitle, this.#samples),
     );
     this.chart = new Chart(figure, "What the network predicts against the truth");
   }
@@ -84,7 +80,11 @@ export class ResultsView {
   }
 
   /** @type {(results: Results, scene: Scene) => void} */
-  #drawWorst({ worst }, { class_names, image_shape, task }) {
+  #drawWorst({ worst }, { class_names, image_shape, task, test_rows }) {
+    setText(
+      this.#samplesTitle,
+      `Worst ${test_rows ? "test" : "training"} samples, true → predicted`,
+    );
     const inks = palette("ink", (ink) =>
       mix(token("surface"), token("ink"), Math.min(1, ink / 127)),
     );
@@ -100,8 +100,10 @@ export class ResultsView {
     this.#samples.classList.toggle("pictured", Boolean(image_shape));
     this.#samples.querySelectorAll("a").forEach((link, i) => {
       const [truth, predicted] = [name(worst.truth[i]), name(worst.predicted[i])];
-      link.href = place.link("step", { sample: worst.rows[i] });
-      link.title = `Row ${worst.rows[i]} is ${truth}, predicted ${predicted}, with loss ${number(worst.losses[i])}. Follow it through the network.`;
+      // Step through follows training rows only.
+      if (test_rows) link.removeAttribute("href");
+      else link.href = place.link("step", { sample: worst.rows[i] });
+      link.title = `Row ${worst.rows[i]} is ${truth}, predicted ${predicted}, with loss ${number(worst.losses[i])}. `;
       link.classList.toggle("wrong", task === "classification" && truth !== predicted);
       setText(link.children[1], `${shorten(truth, 6)}→${shorten(predicted, 6)}`);
       const [canvas, picture] = [link.querySelectorAll("canvas")[0], worst.pictures?.[i]];

@@ -38,7 +38,10 @@ export function layOut({ columns, numbers }, { width, height, top }) {
   const slots = columns.map(({ units, bars }, k) => {
     const strip = Math.max(STRIP_WIDTH, BAR_WIDTH * (bars?.[0].length ?? 0));
     const folded = units > MOST_UNFOLDED;
-    const pitch = Math.min(tall / units, folded ? 14 : Math.max(largest * 1.75, 48));
+    const pitch = Math.min(
+      tall / units,
+      folded ? 14 : Math.max(largest * (numbers ? 3 : 1.75), 48),
+    );
     const size = folded
       ? Math.min(strip, gap / 4)
       : Math.min(largest, pitch * (numbers ? 0.7 : 0.82));

@@ -11,9 +11,11 @@ const ADDRESS_DELAY_MS = 120;
 /** @param {object} spec */
 const draft = (spec) => api.post("networks", spec, { query: { draft: true } });
 
-/** The experiment in a link's `#spec=`. */
+/** The experiment in a link: `#spec=` describes one, and `#copy=` names a shared step. */
 async function linkedRun() {
-  const text = new URLSearchParams(location.hash.slice(1)).get("spec");
+  const link = new URLSearchParams(location.hash.slice(1));
+  const [text, copy] = [link.get("spec"), link.get("copy")];
+  if (copy) return attempt(() => api.post(`shares/${encodeURIComponent(copy)}/copy`));
   if (text === null) return undefined;
   return attempt(() => {
     try {

@@ -94,7 +94,7 @@ export class Live {
 
   /** @param {{steps: number} | {epochs: number}} amount */
   async step(amount) {
-    this.pause();
+    if (this.playing) this.pause();
     await this.leavePast();
     await api.post(`networks/${this.id}/step`, amount);
     this.refresh();

@@ -153,11 +153,10 @@ function timeline(live) {
       type: "button",
       class: "small",
       disabled: true,
-      title:
-        "You are looking at the past, and training from here starts a new run. Go back to the newest step.",
+      title: "Go back to the newest step; training from an earlier one starts a new run.",
       onclick: () => live.seek(null),
     },
-    "Back to latest",
+    "Latest",
   );
   function show() {
     latest.toggleAttribute("disabled", live.at === null);
@@ -169,5 +168,6 @@ function timeline(live) {
   live.on("frame", show).on("state", show);
   const title = "Drag back to see any earlier step.";
   const label = restrict("timeline", field("Timeline", slider, { inline: true, title }));
+  latest.hidden = label.hidden;
   return el("div", { class: "transport-timeline" }, label, latest);
 }

@@ -80,7 +80,7 @@ export interface Results {
   /** A row for each of the first units of layer 1, −127 … 127. */
   weights: Int8Array[];
   weight_scale: number;
-  /** The training rows with the highest loss. */
+  /** Those of the judged rows with the highest loss. */
   worst: {
     rows: number[];
     losses: Numbers;

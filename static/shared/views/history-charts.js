@@ -6,16 +6,25 @@ import { layerColor, mix, token } from "../colors.js";
 const MOST_LAYERS_NAMED = 5;
 
 /**
- * Two to four ticks: Plotly's own crowd a chart this low.
+ * About three ticks: Plotly's own crowd a chart this low.
  * @param {{y?: Iterable<number>}[]} data
  */
 function logTicks(data) {
   const logs = data.flatMap(({ y = [] }) => Array.from(y, Math.log10)).filter(Number.isFinite);
   const [low, high] = [Math.min(...logs), Math.max(...logs)];
   if (high - low > 2) return { dtick: Math.ceil((high - low) / 3.5) };
-  if (!(high - low > 1)) return { nticks: 4 };
-  const powers = [0, 1, 2].map((i) => 10 ** (Math.floor(low) + i));
-  return { tickvals: powers.flatMap((power) => [power, 3 * power]) };
+  if (!(high > low)) return { nticks: 3 };
+  if (high - low < 0.7) {
+    const third = (10 ** high - 10 ** low) / 3.5;
+    const power = 10 ** Math.floor(Math.log10(third));
+    return { dtick: `L${power * ([1, 2, 5].find((step) => step * power >= third) ?? 10)}` };
+  }
+  /** @param {number[]} steps within a decade */
+  const ladder = (steps) =>
+    [0, 1, 2]
+      .flatMap((decade) => steps.map((step) => step * 10 ** (Math.floor(low) + decade)))
+      .filter((tick) => tick > 0.95 * 10 ** low && tick < 1.05 * 10 ** high);
+  return { tickvals: ladder(high - low < 1.15 ? [1, 2, 5] : [1, 3]) };
 }
 
 /**

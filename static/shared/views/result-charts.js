@@ -1,5 +1,5 @@
 /** What a network predicts against the truth, for a Chart. */
-import { sequentialScale, token } from "../colors.js";
+import { diverging, token } from "../colors.js";
 import { count, shorten } from "../format.js";
 import { plain } from "./chart.js";
 
@@ -40,9 +40,10 @@ function confusionFigure(results, scene) {
       row.map((amount, j) => `${amount} × ${names[i]} taken for ${names[j]}`),
     ),
     texttemplate: counts.length <= MOST_CLASSES_COUNTED ? "%{text}" : "",
-    textfont: { size: counts.length > 5 ? 9.5 : 13 },
+    textfont: { color: token("ink"), size: counts.length > 5 ? 9.5 : 13 },
     hovertemplate: "%{customdata}<extra></extra>",
-    colorscale: sequentialScale(),
+    // Pale enough for one colour of text to read on every cell.
+    colorscale: [0, 1].map((end) => [end, diverging(0.55 * end)]),
     showscale: false,
     xgap: 1,
     ygap: 1,

@@ -68,6 +68,12 @@ def test_the_confusion_matrix_agrees_with_the_test_accuracy(client):
     results = frame_of(client, network, output=True)["results"]
     confusion, worst = results["confusion"], results["worst"]
     assert np.trace(confusion) / confusion.sum() == pytest.approx(summary["test"]["accuracy"])
+    assert (worst["truth"] != worst["predicted"]).all()
+
+
+def test_without_test_rows_the_worst_sample_is_a_training_row(client):
+    network = create(client, {"data": {"name": "digits", "test_fraction": 0}})
+    worst = frame_of(client, network, output=True)["results"]["worst"]
     alone = client.get(f"{network}/gradients", params={"sample": worst["rows"][0]}).json()
     assert alone["loss"] == pytest.approx(worst["losses"].max())
 
