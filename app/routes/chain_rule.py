@@ -59,6 +59,7 @@ class ChainRule(Answer):
     finite_difference: FiniteDifference | None
     old: float
     new: Number
+    change: Number
     learns: bool
 
 
@@ -93,6 +94,7 @@ def _chain_rule(used: Walk, parameter: chain.Parameter) -> ChainRule:
         "finite_difference": chain.finite_difference(used, parameter),
         "old": walk.network.theta[position],
         "new": used.updated.theta[position],
+        "change": used.updated.theta[position] - walk.network.theta[position],
         "learns": parameter.source is not None or walk.biases_learn,
     }
     return ChainRule.model_validate(answer, from_attributes=True)

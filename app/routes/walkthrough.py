@@ -20,6 +20,8 @@ from backprop_playground.app.schemas.walkthrough import (
     ShownStage,
     numbers,
 )
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.network.outputs import OUTPUTS
@@ -62,6 +64,7 @@ class Followed(Answer):
     batch_size: int
     train_rows: int
     target: str = Field(description="Its class, or its target in the target's own units.")
+    output: str = Field(description="The network's answer, likewise.")
     image: HeatMap | None
 
 
@@ -121,19 +124,23 @@ def _find(every: list[Stage], wanted: str) -> Stage:
     raise InputError("stage", f"must be one of {', '.join(stage.id for stage in every)}")
 
 
-def _followed(walk: Walk) -> Followed:
-    data, x, y = walk.moment.data, walk.record.h[0][walk.focus], walk.record.y[[walk.focus]]
+def _in_words(data: Dataset, outputs: Array) -> str:
     if data.class_names:
-        target = data.class_names[data.labels(y)[0]]
-    else:
-        own = zip(data.output_names[:3], data.preparation.own_units(y)[0], strict=False)
-        target = ", ".join(f"{name} = {value:.4g}" for name, value in own)
+        return data.class_names[int(data.labels(outputs)[0])]
+    own = [f"{value:.4g}".replace("-", "−") for value in data.preparation.own_units(outputs)[0]]
+    return ", ".join(own[:3] + ["…"] * (len(own) > 3))
+
+
+def _followed(walk: Walk) -> Followed:
+    data, record = walk.moment.data, walk.record
+    x = record.h[0][walk.focus]
     return Followed(
         row=walk.rows[walk.focus],
         place=walk.focus,
         batch_size=len(walk.rows),
         train_rows=walk.moment.train_rows,
-        target=target,
+        target=_in_words(data, record.y[[walk.focus]]),
+        output=_in_words(data, record.h[-1][[walk.focus]]),
         image=HeatMap.of((x - x.min()).reshape(data.image_shape)) if data.image_shape else None,
     )
 
@@ -220,7 +227,11 @@ async def window(
                 (row, column), (rows, columns), found.values.shape, strict=True
             )
         )
-        source = next((it for it in equations if it.result.name == tensor), None)
+        worked = (
+            [[working(equation, i, j, digits) for j in across] for i in down]
+            for equation in equations
+            if equation.result.name == tensor
+        )
         return Window(
             row=down[0],
             column=across[0],
@@ -229,7 +240,7 @@ async def window(
             column_names=[names[found.columns][j] for j in across]
             if found.columns in names
             else None,
-            working=source and [[working(source, i, j, digits) for j in across] for i in down],
+            working=next(worked, None),
         )
 
     return await visitor.compute(answer)

@@ -25,7 +25,9 @@ Names = dict[Axis, Sequence[str]]
 
 def numbers(values: Array) -> Any:
     """Nested lists, with None for what is not finite."""
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()
+    entries = values.astype(object)
+    entries[~np.isfinite(values)] = None
+    return entries.tolist()
 
 
 class HeatMap(Answer):
@@ -133,4 +135,4 @@ class ShownStage(Heading):
     @classmethod
     def of(cls, stage: Stage, names: Names, digits: int) -> "ShownStage":
         equations = [ShownEquation.of(equation, names, digits) for equation in stage.equations]
-        return cls(**vars(stage) | {"altered": stage.altered, "equations": equations})
+        return cls.model_validate(vars(stage) | {"altered": stage.altered, "equations": equations})

@@ -68,12 +68,10 @@ def output_delta(walk: Walk, k: int) -> Stage:
             "matrix of slopes, the Jacobian $S$."
         )
     if spec.loss == "cross_entropy":
-        why = (
-            why[:-1] + "; with cross-entropy nearly all of it cancels, leaving output minus target."
-        )
+        why += " With cross-entropy nearly all of it cancels, leaving output minus target."
         equations = both_ways(walk, k)
     else:
-        equations = (through_jacobian(walk, k),) if is_softmax else through_slope(walk, k)
+        equations = through_jacobian(walk, k) if is_softmax else through_slope(walk, k)
     title = "Back through the output function"
     return Stage(grad_a.name, "backward", k, "units", title, grad_a.symbol, why, equations)
 
@@ -81,7 +79,7 @@ def output_delta(walk: Walk, k: int) -> Stage:
 def both_ways(walk: Walk, k: int) -> tuple[Equation, ...]:
     """The pass takes the short way; the long one is worked out on a copy of its record."""
     if walk.moment.spec.output == "softmax":
-        *before, long = (through_jacobian(replace(walk, record=walk.redone(unfused, k)), k),)
+        *before, long = through_jacobian(replace(walk, record=walk.redone(unfused, k)), k)
     else:
         *before, long = through_slope(replace(walk, record=walk.redone(EXACT.delta, k)), k)
     long = replace(
@@ -103,15 +101,12 @@ def softmax_jacobian(f: Array) -> Array:
     return jacobian
 
 
-def through_jacobian(walk: Walk, k: int) -> Equation:
+def through_jacobian(walk: Walk, k: int) -> tuple[Equation, ...]:
     """For one sample, since each has a Jacobian of its own."""
     one = replace(walk, follow=walk.focus)
     jacobian = Tensor("jacobian", "S", softmax_jacobian(walk.record.h[k][walk.focus]), k, k)
-    return Equation(
-        one.grad_a(k),
-        (jacobian, MATMUL, one.grad_h(k)),
-        definition=f"S={OUTPUTS['softmax'].derivative_formula}",
-    )
+    definition = f"S={OUTPUTS['softmax'].derivative_formula}"
+    return (Equation(one.grad_a(k), (jacobian, MATMUL, one.grad_h(k)), definition=definition),)
 
 
 def through_slope(walk: Walk, k: int) -> tuple[Equation, ...]:
@@ -133,15 +128,26 @@ def through_slope(walk: Walk, k: int) -> tuple[Equation, ...]:
 
 def weight_gradient(walk: Walk, k: int) -> Stage:
     batch, grad_W = replace(walk, follow=None), walk.grad_W(k, walk.record)
-    equation = Equation(grad_W, (batch.grad_a(k), MATMUL, batch.h(k - 1).transposed()))
+    terms = batch.grad_a(k), MATMUL, batch.h(k - 1).transposed()
+    caption = "The whole batch: the product adds up every sample's share" if walk.is_batch else ""
+    equations = [Equation(grad_W, terms, caption)]
+    if walk.is_batch and walk.follow is not None:
+        grad_a, h = walk.grad_a(k), walk.h(k - 1)
+        share = replace(
+            grad_W,
+            name=f"{grad_W.name}_share",
+            subscript=r"\mathrm{share}",
+            values=np.outer(grad_a.values, h.values),
+        )
+        own = replace(grad_a, name=f"{grad_a.name}_own"), replace(h, name=f"{h.name}_own")
+        terms = own[0], MATMUL, own[1].transposed()
+        equations.insert(0, Equation(share, terms, "This sample's share"))
     why = (
         "A weight matters as much as the signal that it carries, so its gradient is the gradient "
         "at its end times the value at its start."
     )
-    summing = "Every sample of the batch has a say: the product adds up their shares."
-    notes = (summing,) if walk.is_batch else ()
     title = f"Weight gradients of {layer_name(walk, k)}"
-    return Stage(grad_W.name, "backward", k, "edges", title, grad_W.symbol, why, (equation,), notes)
+    return Stage(grad_W.name, "backward", k, "edges", title, grad_W.symbol, why, tuple(equations))
 
 
 def bias_gradient(walk: Walk, k: int) -> Stage:

@@ -43,7 +43,8 @@ class Tensor:
         return replace(self, values=self.values.T, rows=self.columns, columns=self.rows)
 
     def transposed(self) -> "Tensor":
-        return replace(self.flipped(), letter=rf"{{{self.symbol}}}^{{\top}}", subscript="")
+        stem = self.letter[:-1] if self.letter.endswith(")}") else self.letter + "^{"
+        return replace(self.flipped(), letter=stem + r"\top}")
 
 
 def scalar(name: str, letter: str, value: float) -> Tensor:

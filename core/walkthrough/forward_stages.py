@@ -49,7 +49,8 @@ def given(walk: Walk) -> Stage:
 
 def weighted_sum(walk: Walk, k: int) -> Stage:
     a, has_bias = walk.a(k), walk.moment.spec.bias
-    terms = (walk.W(k), MATMUL, walk.h(k - 1), *((PLUS, walk.b(k)) if has_bias else ()))
+    product = walk.W(k), MATMUL, walk.h(k - 1)
+    terms = (*product, PLUS, walk.b(k)) if has_bias else product
     why = "Each unit multiplies what reaches it by its own weights and adds it all up"
     why += ", with its bias." if has_bias else "."
     title = f"Weighted sums of {layer_name(walk, k)}"
@@ -69,6 +70,8 @@ def activation(walk: Walk, k: int) -> Stage:
             h,
             (r"\operatorname{softmax}(", a, ")"),
             definition=f"f_i={entry.formula}",
+            entry=entry.formula,
+            arguments="a",
             function=lambda scores: probabilities(walk, scores),
         )
     else:
@@ -128,7 +131,7 @@ def surprise(walk: Walk, total: Tensor) -> list[Equation]:
     f, y = walk.h(walk.depth), walk.y()
     if y.letter == "y":  # soft targets
         terms = r"-\textstyle\sum", y, ENTRYWISE, r"\log", f
-        return [Equation(total, terms, function=lambda y, f: -np.vdot(y, np.log(f))[None, None])]
+        return [Equation(total, terms, function=lambda y, f: -(y * np.log(f)).sum(keepdims=True))]
     chosen = np.sum(f.values * y.values, axis=0, keepdims=True)
     f_y = Tensor(f"{f.name}_true", "{f_y}", chosen, None, "samples", f.subscript)
     minus_log = Equation(

@@ -1,6 +1,7 @@
 """Numbers and equations as LaTeX, and the arithmetic behind one entry of a result."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
 import numpy as np
@@ -15,6 +16,7 @@ from backprop_playground.core.walkthrough.equation import (
 )
 
 MOST_SUMMANDS = 10
+UNIT_SUM = re.compile(r"\\sum_j (\S+?a_j\})")
 # Commands are matched too, so that the letters in their names are passed over.
 LETTER = re.compile(r"\\(?:operatorname|text|begin|end)\{\w+\}|\\[a-zA-Z]+|([afy])(?:_i)?")
 
@@ -69,30 +71,40 @@ def _arithmetic(equation: Equation, row: int, column: int, digits: int) -> str:
 
     if equation.entry:
         values = dict(zip(equation.arguments, map(at, equation.operands), strict=True))
-        return _filled(equation.entry, values, digits)
+        return _filled(_written_out(equation, row, column, digits), values, digits)
     if equation.function:
         return ""
     terms = list(equation.terms)
     if SUM in terms:
         summed = equation.operands[-1].values
         line = summed[row] if len(summed) == len(equation.result.values) else summed[:, column]
-        total = _sum([[value] for value in line], digits)
+        total = _sum(len(line), lambda i: factor(line[i], digits))
         terms[terms.index(SUM) :] = [f"({total})" if terms[0] != SUM else total]
     elif MATMUL in terms:
         left, right = equation.operands[:2]
-        pairs = np.column_stack([left.values[row], right.values[:, column]])
-        terms[:3] = [_sum(pairs.tolist(), digits)]
+        lines = left.values[row], right.values[:, column]
+        terms[:3] = [
+            _sum(len(lines[0]), lambda i: f" {TIMES} ".join(factor(it[i], digits) for it in lines))
+        ]
     words = (term if isinstance(term, str) else factor(at(term), digits) for term in terms)
     return " ".join(words).replace(ENTRYWISE, TIMES)
 
 
-def _sum(products: list[list[float]], digits: int) -> str:
-    def product(values: list[float]) -> str:
-        return f" {TIMES} ".join(factor(value, digits) for value in values)
+def _written_out(equation: Equation, row: int, column: int, digits: int) -> str:
+    """The formula for an entry, with any sum over the sample's units written out."""
 
-    if len(products) <= MOST_SUMMANDS:
-        return " + ".join(map(product, products))
-    return " + ".join([*map(product, products[:3]), r"\cdots", product(products[-1])])
+    def over_units(match: re.Match[str]) -> str:
+        a = equation.operands[0]
+        line = a.values[:, column] if a.columns == "samples" else a.values[row]
+        return _sum(len(line), lambda j: match[1].replace("a_j", number(line[j], digits)))
+
+    return UNIT_SUM.sub(over_units, equation.entry)
+
+
+def _sum(count: int, summand: Callable[[int], str]) -> str:
+    if count <= MOST_SUMMANDS:
+        return " + ".join(map(summand, range(count)))
+    return " + ".join([*map(summand, range(3)), r"\cdots", summand(count - 1)])
 
 
 def _filled(formula: str, values: dict[str, float], digits: int) -> str:

@@ -93,6 +93,8 @@ function mountSamplePicker(element, view) {
       followed.image && heatCanvas(followed.image),
       el("span", {}, sample === null && `row ${followed.row} · `, "target "),
       el("b", { title: followed.target }, followed.target),
+      "· output",
+      el("b", { title: followed.output }, followed.output),
     );
   };
 }
@@ -113,6 +115,7 @@ function outcome({ kind, step, before, after, predicted_change, actual_change },
     [" to ", figure("after", after), ". Predicted change ", figure("predicted", predicted_change)],
     [", actual change ", figure("actual", actual_change), "."],
     rose && " The gradient holds only nearby, and only if the backward pass is right.",
+    " The numbers below are now those of the step after it.",
   );
 }
 
@@ -162,6 +165,7 @@ export function mountRun(section) {
       const result = await api.post(`networks/${live.id}/walkthrough/apply`, undefined, { query });
       appliedAt = `${live.id} ${result.step}`;
       fill(applied, outcome(result, view.choice.digits));
+      if (view.choice.stage === view.answer?.stages.at(-1)?.id) view.show({ stage: START.stage });
       live.refresh();
     }, find("#apply-error"));
 

@@ -73,6 +73,7 @@ export interface Walkthrough {
     batch_size: number;
     train_rows: number;
     target: string;
+    output: string;
     image: Heat | null;
   };
   mistake: { name: string; label: string; about: string; cannot_show: string | null } | null;
@@ -121,6 +122,7 @@ export interface ChainRule {
   } | null;
   old: number;
   new: Value;
+  change: Value;
   learns: boolean;
 }
 
@@ -139,6 +141,8 @@ export interface Manner {
   /** Works out every entry of a small result, not only the one pointed at. */
   everyEntry?: boolean;
   onParameter?: (target: Target) => void;
+  /** The unit, weight or bias that the entry pointed at belongs to. */
+  onPoint?: (target: Target | null) => void;
   onZoom?: (tensor: Tensor, row: number, column: number) => void;
 }
 

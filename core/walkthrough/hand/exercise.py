@@ -24,7 +24,9 @@ Typed = Annotated[str, Field(max_length=5_000, description="Numbers, as typed or
 
 class ExerciseLayer(Model):
     weights: Typed
-    biases: Typed = Field("", description="One for each unit, or one for all; none means zeros.")
+    biases: Typed = Field(
+        default="", description="One for each unit, or one for all; none means zeros."
+    )
     activation: OutputName = "sigmoid"
 
 
@@ -33,7 +35,7 @@ class Exercise(Model):
     target: Typed
     layers: list[ExerciseLayer] = Field(min_length=1, max_length=MOST_LAYERS)
     orientation: Literal["Wx", "xW"] = Field(
-        "Wx", description="`Wx`: a matrix has a row for each unit. `xW`: a column for each."
+        default="Wx", description="`Wx`: a matrix has a row for each unit. `xW`: a column for each."
     )
     biases: Literal["learn", "frozen", "absent"] = "learn"
     loss: LossName = "half_squared_error"

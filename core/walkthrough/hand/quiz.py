@@ -1,4 +1,4 @@
-"""Marking someone's own numbers, as a teacher would: rounding is no mistake, nor what follows it."""
+"""Marking someone's own numbers: rounding is no mistake, and nor is what follows from it."""
 
 import re
 from dataclasses import dataclass

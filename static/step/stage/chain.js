@@ -2,7 +2,7 @@
 import { el } from "../../shared/dom.js";
 import { count, plural } from "../../shared/format.js";
 import { tex } from "../../shared/math.js";
-import { prose, wide, written } from "./text.js";
+import { prose, tall, wide, written } from "./text.js";
 
 /** @import {ChainRule, Part, Parts, Value} from "../types.js" */
 
@@ -15,7 +15,7 @@ const VERDICTS = {
 
 /** @type {(title: string, ...content: import("../../shared/dom.js").Child[]) => HTMLElement} */
 const section = (title, ...content) =>
-  el("section", { class: "equation" }, el("h3", { class: "eyebrow" }, title), ...content);
+  el("section", { class: "equation" }, el("h3", {}, title), ...content);
 
 /** @param {string} sign */
 const operator = (sign) => el("span", { class: "operator" }, sign);
@@ -36,7 +36,7 @@ export function chainRule(rule, digits) {
     el(
       "div",
       { class: `factor ${kind}` },
-      tex(`\\displaystyle ${symbol}`),
+      tall(symbol),
       el("b", {}, text(value)),
       el("small", {}, meaning),
     );
@@ -80,7 +80,10 @@ export function chainRule(rule, digits) {
  * @param {ChainRule} rule
  * @param {(value: Value) => string} text
  */
-function summary({ gradient, planted, finite_difference: probe, old, new: next, learns }, text) {
+function summary(
+  { gradient, planted, finite_difference: probe, old, new: next, change, learns },
+  text,
+) {
   /** @type {(name: string, label: string, value: string, more?: Node | null) => HTMLElement} */
   const stat = (name, label, value, more) =>
     el(
@@ -103,7 +106,12 @@ function summary({ gradient, planted, finite_difference: probe, old, new: next, 
       probe ? text(probe.numeric) : "–",
       el("i", { class: `badge ${kind}` }, verdict),
     ),
-    stat("update", learns ? "Old → new" : "Frozen", `${text(old)} → ${text(next)}`),
+    stat(
+      "update",
+      learns ? "Old → new" : "Frozen",
+      `${text(old)} → ${text(next)}`,
+      el("span", {}, `a change of ${text(change)}`),
+    ),
   );
 }
 

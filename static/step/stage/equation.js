@@ -1,21 +1,22 @@
 /** An equation twice, in symbols and in numbers, and the arithmetic of the entry pointed at. */
 import { el, fill, find } from "../../shared/dom.js";
 import { tex } from "../../shared/math.js";
-import { matrix } from "./matrix.js";
-import { wide } from "./text.js";
+import { matrix, parameterAt } from "./matrix.js";
+import { tall, wide } from "./text.js";
 
+/** @import {Target} from "../../shared/diagram/types.js" */
 /** @import {Equation, Manner, Stage, Tensor} from "../types.js" */
 
 const MATRIX_PRODUCT = "\\cdot";
+const UNIT_SUM = "\\sum_j";
 const MOST_WORKED_AT_ONCE = 12;
 
 /** @param {Equation} equation */
 export function symbols({ formula, definition }) {
   return wide(
     "symbols",
-    tex(`\\displaystyle ${formula}`),
-    definition &&
-      el("span", { class: "definition" }, "where ", tex(`\\displaystyle ${definition}`)),
+    tall(formula),
+    definition && el("span", { class: "definition" }, "where ", tall(definition)),
   );
 }
 
@@ -32,10 +33,13 @@ function operator(source) {
  * @param {number} column
  * @returns {(i: number, j: number) => boolean}
  */
-function feeds({ terms, result }, place, row, column) {
+function feeds({ terms, result, definition }, place, row, column) {
   const [rows, columns] = /** @type {Tensor} */ (terms[place]).shape;
   if (terms[place + 1] === MATRIX_PRODUCT) return (i) => i === row;
   if (terms[place - 1] === MATRIX_PRODUCT) return (_, j) => j === column;
+  if (definition.includes(UNIT_SUM)) {
+    return (i, j) => (result.axes[1] === "samples" ? j === column : i === row);
+  }
   // An axis that the result lacks is summed over, or broadcast.
   return (i, j) =>
     (rows !== result.shape[0] || i === row) && (columns !== result.shape[1] || j === column);
@@ -57,8 +61,9 @@ function light(figure, isLit) {
  * @param {string[][]} working
  * @param {HTMLElement[]} terms
  * @param {HTMLElement} result
+ * @param {Manner} manner
  */
-function pointedEntry(equation, working, terms, result) {
+function pointedEntry(equation, working, terms, result, { onPoint }) {
   const [rows, columns] = equation.result.shape;
   const line = wide("working");
   const table = find("table", result);
@@ -72,17 +77,27 @@ function pointedEntry(equation, working, terms, result) {
     equation.terms.forEach((term, place) => {
       if (typeof term !== "string") light(terms[place], feeds(equation, place, row, column));
     });
-    fill(line, tex(working[row][column]));
+    fill(line, tall(working[row][column]));
+    const [layer] = equation.result.axes;
+    /** @type {Target | null} */
+    const unit = typeof layer === "number" ? { kind: "unit", layer, unit: row } : null;
+    return parameterAt(equation.result, row, column) ?? unit;
+  }
+  /** @param {number} index */
+  function choose(index) {
+    const target = point(index);
+    onPoint?.(target);
   }
   point(0);
   if (rows * columns === 1) return line;
-  entries.forEach((entry, index) => (entry.onpointerenter = () => point(index)));
+  entries.forEach((entry, index) => (entry.onpointerenter = () => choose(index)));
+  table.onpointerleave = table.onblur = () => onPoint?.(null);
   table.tabIndex = 0;
   table.ariaLabel = "Result. The up and down arrows choose the entry that is worked out below.";
   table.onfocus = () => (line.ariaLive = "polite");
   table.onkeydown = (event) => {
     const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (move) point(current + move);
+    if (move) choose(current + move);
     else if (event.key === "Enter") entries[current].click();
     else return;
     event.preventDefault();
@@ -105,7 +120,7 @@ function equationView(equation, manner) {
   return el(
     "section",
     { class: terms.length ? "equation" : "equation given" },
-    caption && el("h3", { class: "eyebrow" }, caption),
+    caption && el("h3", {}, caption),
     terms.length > 0 && symbols(equation),
     wide(
       "numbers",
@@ -123,9 +138,9 @@ function equationView(equation, manner) {
       (manner.everyEntry && lines.length <= MOST_WORKED_AT_ONCE
         ? wide(
             "working",
-            lines.map((line) => el("div", {}, tex(line))),
+            lines.map((line) => el("div", {}, tall(line))),
           )
-        : pointedEntry(equation, working, terms, result)),
+        : pointedEntry(equation, working, terms, result, manner)),
   );
 }
 

@@ -68,7 +68,7 @@ export function entryUnder({ currentTarget, clientX, clientY, detail }, { shape 
  * @param {Manner} manner
  */
 function heatMap(tensor, heat, { onZoom }) {
-  const [height, width] = tensor.shape.map((n) => `${Math.min(150, 13 * Math.sqrt(n) + 3)}px`);
+  const [height, width] = tensor.shape.map((n) => `${Math.min(160, 16 * Math.sqrt(n))}px`);
   return el(
     "button",
     {

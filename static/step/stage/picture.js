@@ -43,7 +43,7 @@ export function stagePicture({ diagram, stage }, selected) {
 /** @param {Walkthrough} answer */
 export function pictureKey({ diagram, edges_hold }) {
   return [
-    el("span", {}, "Lines and dots show ", el("b", {}, edges_hold)),
+    el("span", {}, "Edges show ", el("b", {}, edges_hold)),
     ramp("−", "+"),
     swatch("var(--forward)", "forward"),
     swatch("var(--backward)", "backward"),

@@ -27,6 +27,9 @@ export function prose(sentence, kind) {
   return el("p", { class: kind }, parts);
 }
 
+/** @param {string} source LaTeX that flows like text, but with fractions at full size */
+export const tall = (source) => tex(`\\displaystyle ${source}`);
+
 /**
  * A region that may have to scroll sideways, which the keyboard can then do too.
  * @param {string} kind classes

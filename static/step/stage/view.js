@@ -21,8 +21,8 @@ const STYLES = address("static/step/stage/stage.css").href;
 
 /** @type {Choice} */
 export const START = { stage: "x", sample: null, follow: 0, digits: DIGITS, parameter: null };
-/** What to fall back on when the server refuses a field, as it will once the network changes. */
-const MENDS = { stage: "stage", sample: "sample", follow: "follow", digits: "digits" };
+/** A choice that the server refuses, as it may once the network changes, goes back to START. */
+const REFUSABLE = /** @type {const} */ (["stage", "sample", "follow", "digits"]);
 
 /**
  * @typedef {object} Options
@@ -58,7 +58,12 @@ export class StageView {
     if (![...document.styleSheets].some(({ href }) => href === STYLES)) {
       document.head.append(el("link", { rel: "stylesheet", href: STYLES }));
     }
-    const hint = el("p", { class: "hint" }, "Click a weight or a bias for its chain rule.");
+    const hint = el(
+      "p",
+      { class: "hint" },
+      "Click a weight or a bias for its chain rule.",
+      rail && " The ← and → keys change the stage.",
+    );
     const panes = el(
       "div",
       { class: "panes" },
@@ -118,7 +123,8 @@ export class StageView {
     const { stage, digits, parameter: it } = this.choice;
     try {
       const [answer, rule] = await Promise.all([
-        this.#get("walkthrough", { stage, digits }),
+        // Beside a chain rule, the diagram holds the finished forward pass.
+        this.#get("walkthrough", { stage: it ? "loss" : stage, digits }),
         it && this.#get("chain-rule", { layer: it.layer, unit: it.unit, input: it.source }),
       ]);
       const state = JSON.stringify([answer, rule, digits]);
@@ -126,9 +132,7 @@ export class StageView {
       this.#drawn = state;
     } catch (error) {
       if (!(error instanceof ApiError) || error.status !== 422) throw error;
-      const name = /** @type {keyof Choice} */ (
-        Reflect.get(MENDS, `${error.field}`) ?? "parameter"
-      );
+      const name = REFUSABLE.find((it) => it === error.field) ?? "parameter";
       if (this.choice[name] === START[name]) throw error;
       this.show({ [name]: START[name] });
     }
@@ -144,7 +148,7 @@ export class StageView {
     this.rail.setStages(stages);
     this.#diagram.draw(picture);
     fill(this.#key, pictureKey(answer));
-    if (hasMoved) this.#reveal(stage.layer);
+    if (hasMoved) this.#reveal((selected ?? stage).layer);
 
     const place = stages.findIndex(({ id }) => id === stage.id) + 1;
     const [eyebrow, title] = selected
@@ -188,6 +192,9 @@ export class StageView {
     const manner = {
       digits: this.choice.digits,
       onParameter: (target) => this.#select(target),
+      onPoint: (selected) => {
+        if (this.#diagram.picture) this.#diagram.draw({ ...this.#diagram.picture, selected });
+      },
       onZoom: (tensor, row, column) => {
         this.rail.stop();
         const which = { stage: stage.id, tensor: tensor.name, digits: manner.digits };
@@ -202,9 +209,9 @@ export class StageView {
         "div",
         { class: "notice bad mistake" },
         el("p", {}, el("b", {}, `Planted mistake: ${mistake?.label}. `), mistake?.about),
-        el("p", {}, "In place of the line below, this run uses ", tex(stage.wrong_line)),
+        el("p", {}, "In place of the marked line, this run uses ", tex(stage.wrong_line)),
       );
     const notes = stage.notes.map((note) => prose(note, "notice"));
-    return [prose(stage.why, "why"), altered, equations(stage, manner), ...notes];
+    return [prose(stage.why, "why"), altered, ...notes, equations(stage, manner)];
   }
 }

@@ -1,0 +1,173 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.walkthrough.hand.documents import LATEX, MARKDOWN, document
+from backprop_playground.core.walkthrough.hand.exercise import Exercise
+from backprop_playground.core.walkthrough.hand.presets import PRESETS
+from backprop_playground.core.walkthrough.hand.quiz import mark
+from backprop_playground.core.walkthrough.hand.solution import solution
+from tests.core.walkthrough.examples import EXAMPLES, renamed, results
+
+MAZUR = PRESETS["mazur"].exercise
+ON_PAPER = {  # g(a), and g′ through the activation
+    "sigmoid": (lambda a: 1 / (1 + np.exp(-a)), lambda h: h * (1 - h)),
+    "tanh": (np.tanh, lambda h: 1 - h * h),
+    "relu": (lambda a: np.maximum(a, 0), lambda h: 1.0 * (h > 0)),
+}
+
+
+def wrong_cells(exercise, answers):
+    marks = mark(solution(exercise), answers)
+    return [(it.equation.result.name, it.row, it.column) for it in marks if not it.right]
+
+
+def changed(exercise, **changes):
+    return Exercise.model_validate(exercise.model_dump() | changes)
+
+
+def student(seed, style):
+    """A random exercise, and the sheet of someone who rounds each number and goes on with that."""
+    random, sheet = np.random.RandomState(seed), {}
+    sizes, name = random.randint(2, 4, 3), random.choice(list(ON_PAPER))
+    output = random.choice(["sigmoid", "softmax"])
+    (g, slope), rate = ON_PAPER[name], 0.5
+
+    def draw(*shape):
+        return random.uniform(-1, 1, shape).round(2)
+
+    def write(name, values):
+        sheet[name] = [[format(value, style) for value in row] for row in np.atleast_2d(values)]
+        return np.array(sheet[name], float)
+
+    x, y = draw(sizes[0], 1), np.eye(sizes[2])[:, :1]
+    W1, W2, b1, b2 = draw(*sizes[1::-1]), draw(*sizes[:0:-1]), draw(sizes[1], 1), draw(sizes[2], 1)
+    h = write("h1", g(write("a1", W1 @ x + b1)))
+    a2 = write("a2", W2 @ h + b2)
+    if output == "softmax":
+        f = write("f", np.exp(a2) / np.exp(a2).sum())
+        write("loss", -np.log(f[0]))
+        delta2 = write("grad_a2", f - y)
+    else:
+        f = write("f", ON_PAPER["sigmoid"][0](a2))
+        write("loss", np.sum(write("errors", (f - y) ** 2 / 2)))
+        delta2 = write("grad_a2", write("grad_f", f - y) * write("slope2", f * (1 - f)))
+    write("W2_new", W2 - rate * write("grad_W2", delta2 @ h.T))
+    delta1 = write("grad_a1", write("grad_h1", W2.T @ delta2) * write("slope1", slope(h)))
+    write("W1_new", W1 - rate * write("grad_W1", delta1 @ x.T))
+    write("b1_new", b1 - rate * write("grad_b1", delta1))
+    layers = [
+        {"weights": str(W1), "biases": str(b1), "activation": name},
+        {"weights": str(W2), "biases": str(b2), "activation": output},
+    ]
+    loss = "cross_entropy" if output == "softmax" else "half_squared_error"
+    return Exercise(input=str(x), target=str(y), layers=layers, loss=loss), sheet
+
+
+@pytest.mark.parametrize(("preset", "example"), list(zip(PRESETS.values(), EXAMPLES, strict=True)))
+def test_the_presets_are_the_worked_examples(preset, example):
+    shown = results(solution(preset.exercise))
+    for name, expected in renamed(example["recomputed"]).items():
+        assert_allclose(shown[name], expected, rtol=1e-12, err_msg=name)
+    assert preset.published == renamed(example["published"])
+
+
+@pytest.mark.parametrize("name", ["mazur", "hmkcode", "relu_softmax"])
+def test_the_right_publications_pass(name):
+    assert wrong_cells(PRESETS[name].exercise, PRESETS[name].published) == []
+
+
+def test_the_wrong_publication_is_caught_at_the_weights_of_hidden_unit_one():
+    preset = PRESETS["coursework"]
+    wrong = wrong_cells(preset.exercise, preset.published)
+    assert wrong == [("grad_W1", 0, 0), ("grad_W1", 0, 1), ("W1_new", 0, 0), ("W1_new", 0, 1)]
+
+
+@pytest.mark.parametrize("style", [".2f", ".4f", "#.3g"])
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_carried_through_a_whole_sheet_is_no_mistake(seed, style):
+    assert wrong_cells(*student(seed, style)) == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_slip_of_five_percent_is_found_on_a_sheet_with_four_places(seed):
+    exercise, sheet = student(seed, ".4f")
+    values = np.array(sheet["grad_W2"], float)
+    row, column = np.unravel_index(np.abs(values).argmax(), values.shape)
+    sheet["grad_W2"][row][column] = f"{1.05 * values[row, column]:.4f}"
+    assert wrong_cells(exercise, sheet) == [("grad_W2", row, column)]
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("0.6", True),
+        ("0,597", True),
+        ("0.596", True),  # cut short
+        ("5.97e-1", True),
+        ("0.595", False),
+        ("1", False),
+        ("−0.597", False),
+    ],
+)
+def test_a_number_is_held_to_the_places_that_it_is_written_to(text, right):
+    assert (wrong_cells(MAZUR, {"h1": [[None], [text]]}) == []) == right
+
+
+def test_a_transposed_gradient_is_called_that():
+    marks = mark(solution(MAZUR), {"grad_W2": [["0.0822", "-0.0226"], ["0.0827", "-0.0227"]]})
+    assert "transposed" in next(it for it in marks if not it.right).hint
+
+
+def test_the_other_orientation_gives_every_matrix_transposed():
+    exercise = PRESETS["relu_softmax"].exercise
+    layers = exercise.model_dump()["layers"]
+    layers[0]["weights"] = "[[0.18, 0.04], [0.1, 0.22]]"
+    layers[1]["weights"] = "array([[ 0.19, -0.1 ,  0.1 ],\n       [-0.02, -0.01,  0.04]])"
+    other = changed(exercise, layers=layers, orientation="xW")
+    as_rows = solution(other)
+    for name, values in results(solution(exercise)).items():
+        assert_allclose(results(as_rows)[name], values.T)
+    assert as_rows[1].equations[0].formula == r"a^{(1)} = x \cdot W^{(1)} + b^{(1)}"
+    published = PRESETS["relu_softmax"].published
+    assert not wrong_cells(
+        other, {name: [*zip(*it, strict=True)] for name, it in published.items()}
+    )
+
+
+@pytest.mark.parametrize(
+    ("biases", "names"),
+    [("learn", {"grad_b1", "b1_new"}), ("frozen", {"grad_b1"}), ("absent", set())],
+)
+def test_biases_may_learn_be_frozen_or_be_absent(biases, names):
+    assert {"grad_b1", "b1_new"} & set(results(solution(changed(MAZUR, biases=biases)))) == names
+
+
+@pytest.mark.parametrize(
+    ("changes", "field", "words"),
+    [
+        ({"input": ""}, "input", "no numbers"),
+        ({"input": "1 2\n3 4"}, "input", "one row or one column"),
+        ({"input": "1 " * 11}, "input", "1 to 10"),
+        ({"input": "1e200 1"}, "input", "below"),
+        ({"target": "1"}, "target", "each of the 2 outputs"),
+        ({"layers": [{"weights": "1 2 3\n4 5 6"}]}, "layers.0.weights", "other orientation"),
+        ({"layers": [{"weights": "1 2\n3 4", "biases": "1 2 3"}]}, "layers.0.biases", "2 units"),
+    ],
+)
+def test_a_faulty_exercise_is_refused_at_its_field(changes, field, words):
+    with pytest.raises(InputError, match=words) as refusal:
+        solution(changed(MAZUR, **changes))
+    assert refusal.value.field == field
+
+
+@pytest.mark.parametrize("markup", [LATEX, MARKDOWN])
+def test_a_document_holds_every_stage_with_its_working(markup):
+    stages = solution(MAZUR)
+    text = document(markup, stages, "Someone", 9)
+    assert all(stage.title in text for stage in stages)
+    assert r"0.15 \times 0.05 + 0.2 \times 0.1 + 0.35 = 0.3775" in text
+    assert "0.291027774" in text
+    assert text.count("{") == text.count("}")
+    assert text.isascii()
