@@ -48,17 +48,19 @@ class Mark:
 
 @dataclass(frozen=True)
 class Habit:
-    """How finely this person writes numbers; what they left blank is taken to be as fine."""
+    """How this person rounds. What they left blank is taken to be rounded in the same way."""
 
     places: int
     digits: int
+    keeps_places: bool  # both, if their numbers fit either way of rounding equally well
+    keeps_digits: bool
 
     @classmethod
     def of(cls, numbers: list[Decimal]) -> "Habit":
-        written = [it.as_tuple() for it in numbers if int(it.as_tuple().exponent) < 0]
-        places = median_low([-int(it.exponent) for it in written] or [0])
-        digits = median_low([len(it.digits) for it in written] or [0])
-        return cls(max(places, FEWEST_DIGITS), max(digits, FEWEST_DIGITS))
+        written = [it.as_tuple() for it in numbers if it and int(it.as_tuple().exponent) < 0]
+        places, with_places = _usual([-int(it.exponent) for it in written])
+        digits, with_digits = _usual([len(it.digits) for it in written])
+        return cls(places, digits, with_places >= with_digits, with_digits >= with_places)
 
     def unit(self, number: Decimal) -> float:
         """Of its last place. A bare 0 or 2 is short for 0.00 or 2.00, not for anything near."""
@@ -66,9 +68,16 @@ class Habit:
         return 10.0 ** (-self.places if exponent == 0 and len(digits) == 1 else int(exponent))
 
     def rounding(self, values: Array) -> Array:
-        leading = np.floor(np.log10(np.abs(values)))
-        half_unit: Array = 0.5 * 10.0 ** np.minimum(-self.places, leading + 1 - self.digits)
-        return half_unit
+        by_places = 10.0**-self.places * (values != 0)
+        by_digits = 10.0 ** (np.floor(np.log10(np.abs(values))) + 1 - self.digits)
+        unit: Array = np.maximum(by_places * self.keeps_places, by_digits * self.keeps_digits)
+        return unit / 2
+
+
+def _usual(lengths: list[int]) -> tuple[int, int]:
+    """The middle length, and how many have it."""
+    middle = median_low(lengths or [0])
+    return max(middle, FEWEST_DIGITS), lengths.count(middle)
 
 
 def asked(stage: Stage) -> list[Equation]:

@@ -86,8 +86,10 @@ def test_the_wrong_publication_is_caught_at_the_weights_of_hidden_unit_one():
 
 @pytest.mark.parametrize("style", [".2f", ".4f", "#.3g"])
 @pytest.mark.parametrize("seed", range(8))
-def test_rounding_carried_through_a_whole_sheet_is_no_mistake(seed, style):
-    assert wrong_cells(*student(seed, style)) == []
+def test_carried_rounding_is_no_mistake_even_from_steps_left_blank(seed, style):
+    exercise, sheet = student(seed, style)
+    assert wrong_cells(exercise, sheet) == []
+    assert wrong_cells(exercise, {name: sheet[name] for name in ("f", "grad_W1", "W1_new")}) == []
 
 
 @pytest.mark.parametrize("seed", range(8))
