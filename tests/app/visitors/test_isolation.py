@@ -17,7 +17,7 @@ ROUTES = [
 # What a route needs, beyond the body {}, before it goes on to look up the id.
 REQUESTS = {}
 # Here the unguessable id is itself the permission.
-SHARED_ON_PURPOSE = ()
+SHARED_ON_PURPOSE = (("POST", "/api/shares/{id}/copy"),)
 BY_ID = [it for it in ROUTES if "{" in it[1] and it not in SHARED_ON_PURPOSE]
 
 
@@ -38,7 +38,11 @@ def things(room, first):
     table = upload(room, headers=first)
     path = create(room, {"data": {"table": table, "target": "kind"}}, headers=first)
     room.post(f"{path}/step", json={"steps": 5}, headers=first)
-    return {"tables": table, "networks": path.rpartition("/")[2]}
+    plan = {"vary": {"depth": [1]}, "seeds": 1, "epochs": 1}
+    sweep = ok(room.post("/api/sweeps", json=plan, headers=first))["id"]
+    room.get(f"/api/sweeps/{sweep}", params={"wait": 60}, headers=first)
+    share = ok(room.post(f"{path}/shares", headers=first))["id"]
+    return {"tables": table, "networks": path.rpartition("/")[2], "sweeps": sweep, "shares": share}
 
 
 def status_of(room, method, path, headers=None, request=None):

@@ -1,0 +1,118 @@
+"""Handing a run to others: a link, the code that rebuilds it, or a copy of one step."""
+
+import secrets
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
+
+from backprop_playground.app.dependencies import At, CurrentVisitor, OwnedRun
+from backprop_playground.app.projects import export_project, import_project
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.schemas.summary import Summary
+from backprop_playground.app.sharing.calls import Call, TrainTo, calls_after_start, start_of
+from backprop_playground.app.sharing.link import Link, link_to
+from backprop_playground.app.sharing.scripts import LANGUAGES, Recipe
+from backprop_playground.app.sharing.specs import too_large
+from backprop_playground.app.storage.files import Entry
+from backprop_playground.core.data.spec import TableData
+
+router = APIRouter(tags=["Sharing"])
+
+KIND = "share"
+MOST_CODE = 20_000_000  # characters
+
+
+class Code(Answer):
+    code: str
+    notes: list[str] = Field(description="What it needs besides a running server.")
+
+
+class Share(Answer):
+    id: str = Field(description="Whoever knows it can take a copy: the page `/#copy=ID` does.")
+    network: str
+    name: str
+    step: int
+    created: datetime
+
+
+@router.get("/networks/{id}/link")
+async def link(
+    visitor: CurrentVisitor,
+    kept: OwnedRun,
+    at: At = None,
+    weights: Annotated[bool, Query(description="Start from this step's weights.")] = False,
+) -> Link:
+    """The spec as a link, which opens the same experiment on any install."""
+    run = await kept.branch(at)
+    return await visitor.compute(lambda: link_to(run, weights))
+
+
+@router.get("/networks/{id}/code")
+async def code(
+    request: Request,
+    visitor: CurrentVisitor,
+    kept: OwnedRun,
+    at: At = None,
+    language: Literal["curl", "python"] = "curl",
+    server: Annotated[
+        str | None,
+        Query(pattern=r"^https?://[!-~]+$", max_length=2000, description="By default this one."),
+    ] = None,
+) -> Code:
+    """The calls that rebuild this step bit for bit, with every change and edit on the way."""
+    run = await kept.branch(at)
+    spec, changes = await visitor.compute(lambda: start_of(run)), calls_after_start(run)
+    calls: list[Call | TrainTo] = []
+    size = 0
+    while more := await visitor.compute(lambda: next(changes, None)):
+        calls += more
+        size += await visitor.compute(lambda: len(repr(more)))
+        if size > MOST_CODE:
+            raise too_large("the changes to this run are")
+    shared = "visitor_key" in request.scope
+    recipe = Recipe((server or str(request.base_url)).rstrip("/"), shared, spec, calls)
+
+    notes = ["It reads your key from the environment variable BACKPROP_KEY."] if shared else []
+    if any(isinstance(it.moment.spec.data, TableData) for it in run.timeline.checkpoints):
+        notes.append("It names your uploaded table by its id, so it works only for you, here.")
+    return Code(code=await visitor.compute(lambda: LANGUAGES[language](recipe)), notes=notes)
+
+
+@router.post("/networks/{id}/shares", status_code=201)
+async def share_step(visitor: CurrentVisitor, kept: OwnedRun, at: At = None) -> Share:
+    """Sets a step aside, with its past and its data, for others on this server to copy."""
+    step = (await kept.at(at)).step
+    content = await export_project(visitor, kept, step)
+    id, about = secrets.token_hex(16), {"network": kept.id, "step": step}
+    await visitor.compute(lambda: visitor.files.add(KIND, content, kept.name or "", about, id))
+    return await read_share(visitor, id)
+
+
+@router.get("/shares")
+async def list_shares(visitor: CurrentVisitor) -> list[Share]:
+    """Yours, newest first."""
+    return [_share(entry) for entry in await visitor.compute(lambda: visitor.files.entries(KIND))]
+
+
+@router.get("/shares/{id}")
+async def read_share(visitor: CurrentVisitor, id: str) -> Share:
+    return _share(await visitor.compute(lambda: visitor.files.entry(KIND, id)))
+
+
+@router.delete("/shares/{id}", status_code=204)
+async def withdraw_share(visitor: CurrentVisitor, id: str) -> None:
+    """Copies that were already taken stay with those who took them."""
+    await visitor.compute(lambda: visitor.files.delete(KIND, id))
+
+
+@router.post("/shares/{id}/copy", status_code=201)
+async def copy_share(visitor: CurrentVisitor, id: str) -> Summary:
+    """Makes a network of your own from anyone's share. The original stays out of reach."""
+    content = await visitor.compute(lambda: visitor.files.read_shared(KIND, id))
+    return await (await import_project(visitor, content)).summary()
+
+
+def _share(entry: Entry) -> Share:
+    return Share(id=entry.id, name=entry.name, created=entry.created, **entry.about)

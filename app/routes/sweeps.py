@@ -1,0 +1,116 @@
+"""Sweeps: a grid over one or two settings, trained from several seeds in the background."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends, FastAPI, Query, Request
+from pydantic import Field
+
+from backprop_playground.app.dependencies import CurrentVisitor
+from backprop_playground.app.schemas.answer import Answer
+from backprop_playground.app.schemas.summary import Summary
+from backprop_playground.app.sweeps.jobs import KIND, Jobs
+from backprop_playground.app.sweeps.report import ListedSweep, SweepReport
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.sweeps import SweepPlan
+from backprop_playground.core.sweeps.settings import SETTINGS, Value
+from backprop_playground.core.training.run import Run
+
+EXAMPLE = {"vary": {"learning_rate": [0.01, 0.1, 1], "activation": ["tanh", "relu"]}, "seeds": 3}
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.sweeps = Jobs()
+    try:
+        yield
+    finally:
+        await app.state.sweeps.close()
+
+
+async def sweep_jobs(request: Request) -> Jobs:
+    jobs: Jobs = request.app.state.sweeps
+    return jobs
+
+
+router = APIRouter(tags=["Sweeps"], lifespan=lifespan)
+
+Sweeps = Annotated[Jobs, Depends(sweep_jobs)]
+
+
+class SweepSetting(Answer):
+    name: str
+    label: str
+    about: str
+    usual: list[Value]
+    choices: dict[str, str] | None = Field(description="A label for each name; null for numbers.")
+
+
+class ChosenRun(Model):
+    cell: int = Field(default=0, ge=0, description="Its place in `cells`.")
+    seed: int | None = Field(default=None, description="By default the sweep's first.")
+
+
+@router.get("/sweep-settings", summary="What a sweep can vary")
+async def sweep_settings() -> list[SweepSetting]:
+    return [SweepSetting.model_validate({"name": name} | vars(it)) for name, it in SETTINGS.items()]
+
+
+@router.post("/sweeps", status_code=201)
+async def start_sweep(
+    visitor: CurrentVisitor,
+    jobs: Sweeps,
+    plan: Annotated[SweepPlan, Body(openapi_examples={"Rate and activation": {"value": EXAMPLE}})],
+) -> SweepReport:
+    """Answers at once, and trains in the background. A visitor has one running at a time."""
+    return await jobs.report(visitor, (await jobs.start(visitor, plan)).id)
+
+
+@router.get("/sweeps")
+async def list_sweeps(visitor: CurrentVisitor, jobs: Sweeps) -> list[ListedSweep]:
+    """Yours, newest first."""
+    return await jobs.listed(visitor)
+
+
+@router.get("/sweeps/{id}")
+async def read_sweep(
+    visitor: CurrentVisitor,
+    jobs: Sweeps,
+    id: str,
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for its end.")] = 0,
+) -> SweepReport:
+    await jobs.wait(visitor, id, wait)
+    return await jobs.report(visitor, id)
+
+
+@router.post("/sweeps/{id}/cancel")
+async def cancel_sweep(visitor: CurrentVisitor, jobs: Sweeps, id: str) -> SweepReport:
+    """Keeps the runs that have ended."""
+    await jobs.stop(visitor, id)
+    return await jobs.report(visitor, id)
+
+
+@router.delete("/sweeps/{id}", status_code=204)
+async def delete_sweep(visitor: CurrentVisitor, jobs: Sweeps, id: str) -> None:
+    """Also stops it. Networks that were opened from it stay."""
+    await jobs.stop(visitor, id)
+    await visitor.compute(lambda: visitor.files.delete(KIND, id))
+
+
+@router.post("/sweeps/{id}/networks", status_code=201)
+async def open_run(visitor: CurrentVisitor, jobs: Sweeps, id: str, chosen: ChosenRun) -> Summary:
+    """Trains one run of the sweep again, to the same bits, and keeps it as a network."""
+    plan = (await jobs.report(visitor, id)).plan
+    cells, seeds = plan.cells, plan.seed_values
+    seed = seeds[0] if chosen.seed is None else chosen.seed
+    if chosen.cell >= len(cells):
+        raise InputError("cell", f"the sweep has cells 0 to {len(cells) - 1}; choose one of them")
+    if seed not in seeds:
+        raise InputError("seed", f"the sweep has seeds {seeds[0]} to {seeds[-1]}; choose one")
+    cell = cells[chosen.cell]
+    run = await visitor.compute(lambda: Run(plan.spec_of(cell, seed), visitor.tables.get))
+    await visitor.advance(run, epochs=plan.epochs, max_seconds=visitor.quotas.step_seconds)
+    parts = [f"{SETTINGS[name].label} {SETTINGS[name].describe(it)}" for name, it in cell.items()]
+    return await (await visitor.networks.add(run, ", ".join([*parts, f"seed {seed}"]))).summary()

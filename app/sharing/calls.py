@@ -1,0 +1,76 @@
+"""The REST calls that rebuild a run, worked out from its checkpoints."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from backprop_playground.app.sharing.specs import check_portable, layers_of, starting_spec
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.optimizers import OPTIMIZERS
+from backprop_playground.core.training.run import Run
+from backprop_playground.core.training.timeline import replay
+
+MOST_SINGLE_EDITS = 8
+
+
+class Call(NamedTuple):
+    method: str
+    path: str  # below the network's own
+    body: dict[str, Any]
+
+
+class TrainTo(NamedTuple):
+    step: int
+
+
+def start_of(run: Run) -> dict[str, Any]:
+    """The spec to create the network from, with all that was changed before its first step."""
+    start = run.timeline.checkpoints[0].moment
+    return starting_spec(start.spec, start)
+
+
+def calls_after_start(run: Run) -> Iterator[list[Call | TrainTo]]:
+    """A list for each change, so that the caller can pause between the replays."""
+    reached = 0
+    for (earlier, _), (after, kind) in pairwise(run.timeline.checkpoints):
+        if kind == "auto":
+            continue
+        # A checkpoint holds only the outcome of its step's changes; a replay shows what they met.
+        before = replay(earlier, after.step)
+        if changes := [*setting_changes(before, after), *edits(before, after)]:
+            yield [TrainTo(reached := after.step), *changes]
+    # A divergence shows only once the step that fails has been tried.
+    last = run.divergence.step if run.divergence else run.now.step
+    if last > reached:
+        yield [TrainTo(last)]
+
+
+def setting_changes(before: Moment, after: Moment) -> Iterator[Call]:
+    old, new = before.spec.training.model_dump(), after.spec.training.model_dump()
+    if after.updates < before.updates and old["optimizer"] == new["optimizer"]:
+        # Another optimiser was chosen and dropped again, which cleared this one's memory.
+        old["optimizer"] = next(name for name in OPTIMIZERS if name != new["optimizer"])
+        yield Call("PATCH", "", {"training": {"optimizer": old["optimizer"]}})
+    if training := {name: value for name, value in new.items() if value != old[name]}:
+        yield Call("PATCH", "", {"training": training})
+    # Choosing data starts the epoch again, even if it is the same data.
+    if after.spec.data != before.spec.data or after.cursor != before.cursor:
+        check_portable(after.spec.data)
+        yield Call("PATCH", "", {"data": after.spec.data.model_dump(exclude_none=True)})
+
+
+def edits(before: Moment, after: Moment) -> Iterator[Call]:
+    differs = (before.theta != after.theta) | (np.signbit(before.theta) != np.signbit(after.theta))
+    if np.count_nonzero(differs) > MOST_SINGLE_EDITS:
+        yield Call("PUT", "/parameters", {"layers": layers_of(after)})
+        return
+    network, changed = after.network, after.network.with_theta(differs.astype(float))
+    for k in range(1, network.depth + 1):
+        for unit, source in np.argwhere(changed.W[k]).tolist():
+            weight = {"unit": unit, "input": source, "value": network.W[k][unit, source].item()}
+            yield Call("PATCH", "/parameters", {"layer": k} | weight)
+        for unit in np.flatnonzero(changed.b[k]).tolist():
+            bias = {"unit": unit, "value": network.b[k][0, unit].item()}
+            yield Call("PATCH", "/parameters", {"layer": k} | bias)

@@ -1,0 +1,41 @@
+"""Specs as plain data, small enough for a link or the clipboard."""
+
+from typing import Any
+
+from backprop_playground.core.data.spec import DataSpec, InlineData
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.spec import Spec
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.setup import starting_theta
+
+MOST_NUMBERS = 300_000
+
+
+def too_large(what: str) -> InputError:
+    return InputError("id", f"{what} too large to share as text; export the project file instead")
+
+
+def starting_spec(spec: Spec, start: Moment) -> dict[str, Any]:
+    """With the parameters of `start` written out, unless the seed alone draws them."""
+    check_portable(spec.data)
+    seeded = spec.model_copy(update={"parameters": None})
+    is_drawn = starting_theta(seeded, start.network.sizes).tobytes() == start.theta.tobytes()
+    plain = seeded.model_dump(exclude_none=True)
+    return plain if is_drawn else plain | {"parameters": layers_of(start)}
+
+
+def layers_of(moment: Moment) -> list[dict[str, Any]]:
+    if len(moment.theta) > MOST_NUMBERS:
+        raise too_large("the weights are")
+    network = moment.network
+    return [
+        {"weights": network.W[k].tolist(), "biases": network.b[k][0].tolist()}
+        for k in range(1, network.depth + 1)
+    ]
+
+
+def check_portable(data: DataSpec) -> None:
+    if isinstance(data, InlineData):
+        rows = len(data.inputs) + len(data.test_inputs or ())
+        if rows * (len(data.inputs[0]) + len(data.targets[0])) > MOST_NUMBERS:
+            raise too_large("the data is")

@@ -1,0 +1,102 @@
+import statistics
+from dataclasses import replace
+
+import pytest
+
+from backprop_playground.app.settings import CLASS_QUOTAS
+from tests.app.serving import classroom, create, eventually, join, listed_ids, ok, opened, upload
+
+QUICK = {"vary": {"learning_rate": [0.01, 0.3], "activation": ["tanh", "relu"]}, "seeds": 3}
+QUICK |= {"epochs": 4}
+ENDLESS = {"vary": {"learning_rate": [0.01, 0.03]}, "seeds": 100, "epochs": 2000}
+
+
+def start(client, plan, **request):
+    return "/api/sweeps/" + ok(client.post("/api/sweeps", json=plan, **request))["id"]
+
+
+def finished(client, plan):
+    path = start(client, plan)
+    return path, ok(client.get(path, params={"wait": 60}))
+
+
+def is_idle(client):
+    shares = [it.networks.share for it in client.app.state.commons.visitors.values()]
+    return not any(share.running or share.waiting for share in shares)
+
+
+def test_a_cell_gives_the_median_and_spread_of_its_seeds(client):
+    _, sweep = finished(client, QUICK)
+    assert (sweep["state"], sweep["finished"], sweep["progress"]) == ("done", 12, 1)
+    assert sweep["cells"][1]["values"] == {"learning_rate": 0.01, "activation": "relu"}
+    for cell in sweep["cells"]:
+        losses = [run["scores"]["test_loss"] for run in cell["runs"]]
+        ends = [cell["curves"]["test_loss"][part][-1] for part in ("low", "median", "high")]
+        assert ends == [min(losses), statistics.median(losses), max(losses)]
+    assert listed_ids(client) == []
+
+
+def test_a_cell_opens_as_a_run_with_the_same_scores(client):
+    data = {"table": upload(client), "target": "kind"}
+    path, sweep = finished(client, QUICK | {"spec": {"data": data, "seed": 7}})
+    run = ok(client.post(f"{path}/networks", json={"cell": 3, "seed": 8}))
+    assert run["train"]["loss"] == sweep["cells"][3]["runs"][1]["scores"]["train_loss"]
+    assert (run["name"], run["epoch"]) == ("Learning rate 0.3, Activation ReLU, seed 8", 4)
+    for body in ({"cell": 4}, {"seed": 0}):
+        assert client.post(f"{path}/networks", json=body).json()["field"] in body
+
+
+def test_diverged_runs_are_reported_as_such(client):
+    spec = {"data": {"name": "regression_1d"}, "hidden": [{"activation": "identity"}]}
+    path, sweep = finished(client, {"spec": spec, "vary": {"learning_rate": [50]}, "seeds": 1})
+    [cell] = sweep["cells"]
+    assert cell["curves"]["train_loss"]["median"][-1] is None
+    divergence = ok(client.post(f"{path}/networks", json={}))["divergence"]
+    assert cell["runs"][0]["divergence"] == divergence is not None
+
+
+def test_cancelling_keeps_the_results_so_far_and_leaves_nothing_running(client):
+    path = start(client, ENDLESS)
+    assert client.post("/api/sweeps", json=QUICK).status_code == 409
+    eventually(lambda: ok(client.get(path))["finished"])
+    assert ok(client.get("/api/sweeps"))[0]["state"] == "running"
+    cancelled = ok(client.post(f"{path}/cancel"))
+    assert is_idle(client)
+    assert cancelled["state"] == "cancelled"
+    assert 0 < cancelled["finished"] < cancelled["runs"]
+    assert ok(client.get(path)) == cancelled
+
+
+def test_deleting_a_running_sweep_leaves_nothing(client):
+    path = start(client, ENDLESS)
+    assert client.delete(path).status_code == 204
+    assert is_idle(client)
+    assert (client.get(path).status_code, ok(client.get("/api/sweeps"))) == (404, [])
+
+
+def test_sweeps_outlive_a_restart(tmp_path):
+    with opened(tmp_path) as client:
+        path, sweep = finished(client, QUICK)
+        start(client, ENDLESS)
+    with opened(tmp_path) as client:
+        assert ok(client.get(path)) == sweep
+        assert [it["state"] for it in ok(client.get("/api/sweeps"))] == ["interrupted", "done"]
+
+
+def test_others_train_and_sweep_while_one_visitor_sweeps(tmp_path):
+    with classroom(tmp_path) as room:
+        first, second = join(room), join(room)
+        endless = start(room, ENDLESS | {"epochs": 50_000}, headers=first)
+        ok(room.post(f"{create(room, headers=second)}/step", json={"epochs": 3}, headers=second))
+        quick = start(room, QUICK, headers=second)
+        assert ok(room.get(quick, params={"wait": 60}, headers=second))["state"] == "done"
+        assert room.post(f"{endless}/cancel", headers=second).status_code == 404
+        assert ok(room.get(endless, headers=first))["state"] == "running"
+
+
+@pytest.mark.parametrize("quota", ["memory_bytes", "disk_bytes"])
+def test_a_sweep_past_a_quota_is_refused(tmp_path, quota):
+    with classroom(tmp_path, quotas=replace(CLASS_QUOTAS, **{quota: 500})) as room:
+        visitor = join(room)
+        assert room.post("/api/sweeps", json=QUICK, headers=visitor).status_code == 413
+        assert ok(room.get("/api/sweeps", headers=visitor)) == []
