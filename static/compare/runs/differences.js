@@ -1,0 +1,130 @@
+/** The table of only the settings that differ, above how each run did. */
+import { el, fill } from "../../shared/dom.js";
+import { count } from "../../shared/format.js";
+import { MEASURES, dataName, hiddenUnits, letter, score, tag } from "../words.js";
+
+/** @import {Compared} from "../types.js" */
+
+const MOST_STEPS_NAMED = 3;
+
+/** Any other field of a spec goes by its own name. @type {Record<string, string>} */
+const LABELS = {
+  bias: "Biases",
+  init: "Initialisation",
+  init_scale: "Initial scale",
+  optimizer: "Optimiser",
+  backward: "Backward rule",
+  l1: "L1 penalty",
+  l2: "L2 penalty",
+};
+
+/** @param {string} name */
+const labelOf = (name) =>
+  LABELS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/** @param {unknown} value @returns {string} */
+function text(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return Array.isArray(value) ? value.join(", ") || "–" : `${value ?? "–"}`;
+}
+
+/** @param {any[]} hidden @param {string} name One value if all layers share it. */
+function perLayer(hidden, name) {
+  const values = hidden.map((layer) => layer[name]);
+  return text(new Set(values).size === 1 ? values[0] : values);
+}
+
+/**
+ * Too many numbers to print: name the first run that has the same ones.
+ * @param {Compared[]} runs
+ * @param {(spec: any) => unknown} partOf
+ */
+function owners(runs, partOf) {
+  const parts = runs.map(({ summary }) => JSON.stringify(partOf(summary.spec) ?? null));
+  return parts.map((part) =>
+    part === "null" ? null : `${letter(runs[parts.indexOf(part)].slot)}’s`,
+  );
+}
+
+/** @param {Compared} run @param {string} kind */
+function changedAt({ history }, kind) {
+  const steps = history.changes.filter((it) => it.kind === kind).map((it) => count(it.step));
+  if (steps.length > MOST_STEPS_NAMED) return `${steps.length} times`;
+  return steps.length ? `at step ${steps.join("; ")}` : "no";
+}
+
+/** @param {Compared[]} runs @returns {Record<string, unknown>[]} for each run, its values by label */
+function settingsOf(runs) {
+  const rowsOf = (/** @type {any} */ { inputs, targets, test_inputs, test_targets }) =>
+    inputs && { inputs, targets, test_inputs, test_targets };
+  const rows = owners(runs, ({ data }) => rowsOf(data));
+  const tables = owners(runs, ({ data }) => data.table);
+  const weights = owners(runs, ({ parameters }) => parameters);
+  return runs.map((run, i) => {
+    const { spec } = run.summary;
+    const named = ["data", "hidden", "parameters", "training", "name", "table"];
+    /** @type {(fields: object, prefix?: string) => Record<string, unknown>} */
+    const labelled = (fields, prefix = "") =>
+      Object.fromEntries(
+        Object.entries(fields)
+          .filter(([name]) => !named.includes(name) && !/(inputs|targets)$/.test(name))
+          .map(([name, value]) => [labelOf(prefix + name), value]),
+      );
+    return {
+      Data: dataName(spec),
+      "Own points": rows[i],
+      Table: tables[i],
+      ...labelled(spec.data, "data: "),
+      "Hidden units": hiddenUnits(spec),
+      Activation: perLayer(spec.hidden, "activation"),
+      Dropout: perLayer(spec.hidden, "dropout"),
+      ...labelled(spec),
+      "Given weights": weights[i],
+      ...labelled(spec.training),
+      "Changed mid-run": changedAt(run, "change"),
+      "Edited by hand": changedAt(run, "edit"),
+    };
+  });
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Compared[]} runs
+ */
+export function showDifferences(element, runs) {
+  /** @type {(label: string, values: string[], kind?: string) => HTMLElement} */
+  const row = (label, values, kind) =>
+    el(
+      "tr",
+      { class: kind },
+      el("th", { scope: "row" }, label),
+      values.map((it) => el("td", {}, it)),
+    );
+
+  const settings = settingsOf(runs);
+  const differing = [...new Set(settings.flatMap(Object.keys))].flatMap((label) => {
+    const values = settings.map((of) => text(of[label]));
+    return new Set(values).size > 1 ? row(label, values) : [];
+  });
+  const same = runs.length > 1 ? "These runs have the same settings." : "Tick a second run.";
+  const nothing = el("tr", {}, el("td", { colspan: runs.length + 1 }, same));
+
+  const results = Object.entries(MEASURES).flatMap(([measure, label]) => {
+    const [rows, kind] = /** @type {["train" | "test", "loss" | "accuracy"]} */ (
+      measure.split("_")
+    );
+    const values = runs.map(({ summary }) => summary[rows]?.[kind]);
+    const isKnown = values.some((value) => typeof value === "number");
+    return isKnown
+      ? row(
+          label,
+          values.map((value) => score(measure, value)),
+          "result",
+        )
+      : [];
+  });
+  const heads = runs.map(({ slot }) => el("th", { scope: "col" }, tag(slot)));
+  const head = el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "Setting"), heads));
+  const body = el("tbody", {}, differing.length ? differing : nothing, results);
+  fill(element, el("table", { class: "table" }, head, body));
+}

@@ -1,0 +1,131 @@
+/** What a sweep has found so far. The URL's `measure=` and `cell=` say what is on show. */
+import { api } from "../../shared/api.js";
+import { segmented } from "../../shared/controls.js";
+import { el, fill, find, icon, setText } from "../../shared/dom.js";
+import { count, plural } from "../../shared/format.js";
+import { attempt } from "../../shared/messages.js";
+import { place } from "../../shared/place.js";
+import { Chart } from "../../shared/views/chart.js";
+import { MEASURES, dataName, hiddenUnits, score } from "../words.js";
+import { bestCell, labelsOf, lines } from "./cells.js";
+import { curvesFigure, endsFigure } from "./figures.js";
+import { Grid } from "./grid.js";
+
+/** @import {Measure, Sweep} from "../types.js" */
+
+const ENDINGS = {
+  running: "",
+  done: "",
+  cancelled: ", then cancelled",
+  interrupted: ", then interrupted",
+};
+
+/** @param {Sweep} sweep */
+function stateOf({ finished, runs, state, plan: { spec, epochs, seeds }, axes }) {
+  const hidden = axes.some(({ name }) => name === "depth")
+    ? ""
+    : ` · hidden units ${hiddenUnits(spec)}`;
+  const ended =
+    state === "done" ? plural(runs, "run") : `${count(finished)} of ${plural(runs, "run")}`;
+  return `${dataName(spec)}${hidden} · ${plural(seeds, "seed")} · ${plural(epochs, "epoch")} · ${ended}${ENDINGS[state]}`;
+}
+
+/**
+ * @param {Sweep} sweep
+ * @param {number} cell
+ * @param {number} seed
+ * @param {HTMLButtonElement} button
+ */
+async function openRun({ id }, cell, seed, button) {
+  if (button.classList.contains("busy")) return;
+  button.classList.add("busy");
+  const run = await attempt(
+    () => api.post(`sweeps/${id}/networks`, { cell, seed }),
+    find("#seed-error"),
+  );
+  button.classList.remove("busy");
+  if (run) location.assign(place.link("", { run: run.id, at: null, sample: null }));
+}
+
+/** @type {(sweep: Sweep, cell: number, measure: Measure) => HTMLElement[]} */
+const seedButtons = (sweep, cell, measure) =>
+  sweep.cells[cell].runs.map(({ seed, scores, divergence }) => {
+    const result = divergence
+      ? `diverged at step ${count(divergence.step)}`
+      : score(measure, scores[measure]);
+    const words = el(
+      "span",
+      {},
+      el("span", { class: "hint" }, `Seed ${seed}`),
+      el("b", {}, result),
+    );
+    const title = "Open this run in the Playground, and keep it among your runs.";
+    const onclick = () => openRun(sweep, cell, seed, button);
+    const button = el(
+      "button",
+      { title, onclick, class: divergence && "diverged" },
+      words,
+      icon("right"),
+    );
+    return button;
+  });
+
+export function mountResults() {
+  /** @type {Sweep | null} */
+  let sweep = null;
+  const grid = new Grid(find("#grid"), (cell) => place.set({ cell }));
+  const ends = new Chart(find("#ends"), "The final score of each cell, with its range");
+  const curves = new Chart(find("#sweep-curves"), "The median curves, with their ranges");
+  const progress = /** @type {HTMLProgressElement} */ (find("#progress"));
+  let measures = segmented("Measure", [], "", () => {});
+  let seedsOf = "";
+
+  function draw() {
+    find("#results").hidden = !sweep;
+    find("#no-sweep").hidden = Boolean(sweep);
+    if (!sweep) return;
+    const shown = sweep;
+    const usual = shown.measures.includes("test_loss") ? "test_loss" : "train_loss";
+    const measure = shown.measures.find((it) => it === place.get("measure")) ?? usual;
+    const named = shown.cells.findIndex((_, i) => `${i}` === place.get("cell"));
+    const cell = named >= 0 ? named : bestCell(shown, measure);
+
+    measures.press(measure);
+    setText(find("#sweep-title"), shown.title);
+    setText(find("#sweep-state"), stateOf(shown));
+    progress.value = shown.progress;
+    progress.hidden = find("#cancel").hidden = shown.state !== "running";
+    grid.draw(shown, measure, cell);
+
+    const line = lines(shown).find(({ cells }) => cells.includes(cell)) ?? lines(shown)[0];
+    setText(
+      find("#sweep-curves-title"),
+      line.label ? `On the way, with ${line.label}` : "On the way",
+    );
+    ends.draw(() => endsFigure(shown, measure));
+    curves.draw(() => curvesFigure(shown, measure, line.cells));
+
+    setText(find("#cell-title"), labelsOf(shown, cell));
+    const key = [shown.id, cell, measure, shown.cells[cell].runs.length].join();
+    if (key === seedsOf) return;
+    seedsOf = key;
+    const buttons = seedButtons(shown, cell, measure);
+    fill(
+      find("#seeds"),
+      buttons.length ? buttons : el("p", { class: "hint" }, "No run has ended."),
+    );
+  }
+
+  find("#cancel").onclick = () => attempt(() => api.post(`sweeps/${sweep?.id}/cancel`));
+  place.onChange(draw);
+  return (/** @type {Sweep | null} */ next) => {
+    if (next && next.id !== sweep?.id) {
+      const title = "Judge the runs by this.";
+      const choices = next.measures.map((value) => ({ value, label: MEASURES[value], title }));
+      measures = segmented("Measure", choices, "", (measure) => place.set({ measure }));
+      fill(find("#measures"), measures);
+    }
+    sweep = next;
+    draw();
+  };
+}

@@ -1,0 +1,110 @@
+/** What both views call things, and the axes that they draw them on. */
+import { classColor } from "../shared/colors.js";
+import { openDialog } from "../shared/controls.js";
+import { el } from "../shared/dom.js";
+import { number, percent } from "../shared/format.js";
+import { attempt } from "../shared/messages.js";
+
+/** @import {Measure, Summary} from "./types.js" */
+
+/** @type {Record<Measure, string>} */
+export const MEASURES = {
+  train_loss: "Train loss",
+  test_loss: "Test loss",
+  train_accuracy: "Train accuracy",
+  test_accuracy: "Test accuracy",
+};
+
+/** The first series keep clear of the colours of the first two classes. */
+const SERIES_COLORS = [5, 2, 3, 4, 6, 7, 8, 9, 1, 0];
+const dateAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {number} slot */
+const colorIndex = (slot) => SERIES_COLORS[slot % SERIES_COLORS.length];
+/** @param {number} slot */
+export const seriesColor = (slot) => classColor(colorIndex(slot));
+/** @param {number} slot */
+export const letter = (slot) => "ABCDEFGH"[slot];
+/** @param {number} slot */
+export const tag = (slot) =>
+  el(
+    "span",
+    { class: "tag", style: { "--series": `var(--class-${colorIndex(slot)})` } },
+    letter(slot),
+  );
+
+/** @param {string} measure */
+export const isAccuracy = (measure) => measure.endsWith("accuracy");
+/** @type {(measure: string, value: number | null | undefined) => string} */
+export const score = (measure, value) => (isAccuracy(measure) ? percent : number)(value);
+/** @param {string} time */
+export const when = (time) => dateAndTime.format(new Date(time));
+
+/** @param {any} spec */
+export const dataName = ({ data }) =>
+  data.name?.replaceAll("_", " ") ?? (data.table ? "uploaded table" : "own points");
+
+/** @param {any} spec "4, 2" or "20 × 8" */
+export function hiddenUnits({ hidden }) {
+  const units = hidden.map((/** @type {{units: number}} */ layer) => layer.units);
+  const isEven = units.length > 2 && new Set(units).size === 1;
+  return isEven ? `${units.length} × ${units[0]}` : units.join(", ") || "none";
+}
+
+/** @param {Summary} summary */
+export function runName({ name, spec, sizes }) {
+  const shape = sizes.length > 6 ? `${sizes.length - 2} hidden layers` : sizes.join("–");
+  return name ?? `${dataName(spec)} · ${shape}`;
+}
+
+export const EPOCH_AXIS = {
+  title: { text: "epoch" },
+  rangemode: "nonnegative",
+  fixedrange: true,
+  showgrid: false,
+  showline: true,
+  zeroline: false,
+};
+
+/**
+ * @param {string} text
+ * @param {(number | null)[]} values all that the axis must show
+ */
+export function logAxis(text, values) {
+  const logs = values.map((value) => Math.log10(value ?? 0)).filter(Number.isFinite);
+  const [low, high] = logs.length ? [Math.min(...logs), Math.max(...logs)] : [-1, 0];
+  const margin = 0.04 * (high - low) + 0.02;
+  return {
+    title: { text },
+    type: "log",
+    range: [low - margin, high + margin],
+    ...(high - low > 1.6 ? { dtick: Math.ceil((high - low) / 5) } : { nticks: 5 }),
+    minorloglabels: "complete",
+    tickformat: "~g",
+    hoverformat: ".3~g",
+    fixedrange: true,
+  };
+}
+
+/** @type {(measure: string, text: string, values: (number | null)[]) => object} */
+export const scoreAxis = (measure, text, values) =>
+  isAccuracy(measure)
+    ? { title: { text }, tickformat: ".1~%", hoverformat: ".1%", fixedrange: true, zeroline: false }
+    : logAxis(text, values);
+
+/**
+ * Asks before something is deleted for good.
+ * @param {string} noun
+ * @param {string} question
+ * @param {() => Promise<unknown>} remove
+ */
+export function confirmDelete(noun, question, remove) {
+  const error = el("p", { class: "error", role: "alert" });
+  const onclick = () => attempt(() => remove().then(() => dialog.close()), error);
+  const buttons = [
+    el("button", { class: "danger", onclick }, "Delete"),
+    el("button", { autofocus: true, onclick: () => dialog.close() }, "Keep it"),
+  ];
+  const row = el("div", { class: "row" }, buttons);
+  const dialog = openDialog(`Delete this ${noun}?`, el("p", {}, question), error, row);
+}
