@@ -43,6 +43,8 @@ def given(walk: Walk) -> Stage:
         f"The network sees only the input $x$; the target ${y.symbol}$ waits at the far end, to "
         "judge the answer."
     )
+    if y.letter != "y":
+        why += " It is 1 at the true class $y$, and 0 elsewhere."
     equations = Equation(x, caption="Input"), Equation(y, caption="Target")
     return Stage("x", "forward", 0, "units", "The input and its target", "x", why, equations)
 
@@ -135,7 +137,12 @@ def surprise(walk: Walk, total: Tensor) -> list[Equation]:
     chosen = np.sum(f.values * y.values, axis=0, keepdims=True)
     f_y = Tensor(f"{f.name}_true", "{f_y}", chosen, None, "samples", f.subscript)
     minus_log = Equation(
-        total, (r"-\log", f_y), entry=r"-\log f", arguments="f", function=lambda f: -np.log(f)
+        total,
+        (r"-\log", f_y),
+        "Minus its natural logarithm",
+        entry=r"-\log f",
+        arguments="f",
+        function=lambda f: -np.log(f),
     )
     if f.values.shape[1] > 1:
         return [minus_log]

@@ -65,7 +65,9 @@ class Habit:
     def unit(self, number: Decimal) -> float:
         """Of its last place. A bare 0 or 2 is short for 0.00 or 2.00, not for anything near."""
         _, digits, exponent = number.as_tuple()
-        return 10.0 ** (-self.places if exponent == 0 and len(digits) == 1 else int(exponent))
+        if exponent != 0 or len(digits) > 1:
+            return 10.0 ** int(exponent)
+        return 10.0 ** (1 - self.digits if number and not self.keeps_places else -self.places)
 
     def rounding(self, values: Array) -> Array:
         by_places = 10.0**-self.places * (values != 0)
@@ -104,6 +106,7 @@ def mark(stages: list[Stage], answers: Answers) -> list[Mark]:
         for equation in asked(stage):
             result = equation.result
             inherited = carried(equation, slack) + _through_activation(result, stage, slacks)
+            inherited = np.nan_to_num(inherited, nan=0, posinf=0)
             slacks[result.name] = own = inherited + habit.rounding(result.values)
             for cell, number in written.get(result.name, {}).items():
                 given, exact, unit = float(number), float(result.values[cell]), habit.unit(number)
