@@ -28,7 +28,7 @@ from backprop_playground.core.network.outputs import OUTPUTS
 
 STARTER = Path(__file__).with_name("check_starter.txt")
 USUAL_NAMES = ("backprop", "gradients", "backward", "grads", "gradient", "grad")
-REQUIRED = {"activation": ACTIVATIONS, "loss": LOSSES, "reduction": ("mean", "sum")}
+REQUIRED = {"activation": [*ACTIVATIONS], "loss": [*LOSSES], "reduction": ["mean", "sum"]}
 IN_THE_FILE = (*REQUIRED, "output", "l1", "l2")
 EXIT_STATUS = {"correct": 0, "mistake": 1, "unexplained": 1, "error": 2}
 
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="backprop-playground check",
         description="Check a function(weights, biases, inputs, targets) that returns gradients, "
         "and name its mistake. Exit status: 0 correct, 1 wrong, 2 could not be checked.",
-        epilog="The file may state the objective and the output itself, in capitals: ACTIVATION = 'relu'.",
+        epilog="The file may state its objective itself, in capitals: ACTIVATION = 'relu'.",
     )
     parser.add_argument("file", metavar="FILE.py[:FUNCTION]")
     parser.add_argument("--starter", action="store_true", help="write a file to start from")
@@ -126,7 +126,7 @@ def _load(path: Path) -> ModuleType:
 
 
 def _function(module: ModuleType, name: str, argument_counts: tuple[int, ...]) -> Function:
-    functions = {key: it for key, it in vars(module).items() if callable(it)}
+    functions: dict[str, Function] = {key: it for key, it in vars(module).items() if callable(it)}
     if name:
         if name not in functions:
             raise InputError(name, f"{module.__file__} has no function of that name")

@@ -87,7 +87,7 @@ def gradient_check_table(networks: int) -> None:
         kinks, unsettled = kinks + check.count("kink"), unsettled + check.count("unsettled")
     planted = [it for seed in range(networks // 4) if (it := slightly_off(seed))]
     caught = sum(not check_network(*question).passed for question in planted)
-    rows = [
+    rows: list[list[object]] = [
         [f"False alarms on {networks:,} correct networks", alarms],
         ["Probes; at a kink; unsettled", f"{probes:,}; {kinks:,}; {unsettled:,}"],
         ["One layer 0.1% off, caught", f"{caught} of {len(planted)}"],

@@ -164,7 +164,7 @@ def on_paper(seed: int) -> str:
     places, hidden = int(random.integers(2, 6)), int(random.integers(2, 4))
     W1, W2, b1, b2, x, y = (
         random.uniform(-1, 1, shape).round(1)
-        for shape in [(hidden, 2), (2, hidden), hidden, 2, 2, 2]
+        for shape in [(hidden, 2), (2, hidden), (hidden,), (2,), (2,), (2,)]
     )
 
     def write(value: Any) -> Any:

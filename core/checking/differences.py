@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 Status = Literal["ok", "wrong", "kink", "unsettled"]
 
 TOLERANCE = 1e-6  # on the relative error
+UNDERFLOW = 1e-300  # below this, numbers lose digits
 RUNGS = 9  # how often ε may shrink
 
 
@@ -51,7 +52,7 @@ def difference(curve: Curve, epsilon: float) -> Difference:
         epsilon,
         centred=(above.value - below.value) / (2 * epsilon),
         bend=(above.value - 2 * curve.start + below.value) / (2 * epsilon),
-        noise=curve.noise / epsilon,
+        noise=(curve.noise + UNDERFLOW) / epsilon,
         crossed=above.crossed or below.crossed,
     )
 
@@ -60,12 +61,12 @@ def relative_error(analytic: float, found: Difference, tolerance: float = TOLERA
     """Slopes too small to measure are compared with the smallest that could be."""
     floor = found.noise / tolerance + abs(found.bend)
     scale = max(abs(analytic), abs(found.centred), floor)
-    return abs(analytic - found.centred) / scale if scale else 0.0
+    return abs(analytic - found.centred) / scale
 
 
 def first_epsilon(noise: float, slope: float, tolerance: float = TOLERANCE) -> float:
     """1e-5, or more where that would leave a slope of this size in the noise."""
-    return min(1e-2, max(1e-5, noise / (tolerance * slope))) if slope else 1e-5
+    return min(1e-2, max(1e-5, noise / tolerance / slope)) if slope else 1e-5
 
 
 def probe_once(curve: Curve, analytic: float, epsilon: float) -> Probe:

@@ -29,7 +29,7 @@ Part = Literal["cost", "penalty"]
 
 # Work is estimated, never timed, so that the same question always gets the same answer.
 BUDGET = 0.6e9  # in rough nanoseconds
-FEWEST_ENTRIES = 4  # of each tensor
+FEWEST_ENTRIES, MOST_ENTRIES = 4, 256  # sampled from each tensor
 DIRECTIONS = 2  # through each tensor that is not checked in full
 
 
@@ -176,7 +176,10 @@ def plan_for(network: Network, rows: int) -> Plan:
         return total
 
     plan = Plan(rows, max(weights.size for weights in network.W))
-    while plan.entries > FEWEST_ENTRIES and work(plan) > BUDGET:
+    if work(plan) <= BUDGET:
+        return plan
+    plan = Plan(rows, MOST_ENTRIES)
+    while plan.entries > FEWEST_ENTRIES and work(plan) > BUDGET / 2:
         plan = Plan(rows, max(FEWEST_ENTRIES, plan.entries * 3 // 4))
     while plan.rows > 2 and work(plan) > 2 * BUDGET:
         plan = Plan(max(2, plan.rows // 2), plan.entries)

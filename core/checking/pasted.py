@@ -11,15 +11,16 @@ from backprop_playground.core.errors import InputError
 
 MOST_CHARACTERS = 8_000_000
 DEEPEST = 8
+LONG_LINE = 48
 
 NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 TOKEN = re.compile(
     rf"""
-      (?P<number>{NUMBER}(?:/{NUMBER})?(?![\w.]))
-    | (?P<gap>[ \t,&(){{}}"'$]+ | \r | \\(?:begin|end)\{{\w+\}} | \\(?:left|right) | \#[^\n]*
+      (?P<number>{NUMBER}(?:/{NUMBER})?(?![\w.+-]))
+    | (?P<row>; | \\\\ | \n(?:[ \t\r]*\n)? | [)}}][\s,]{{1,80}}[({{])
+    | (?P<gap>[ \t\r,&"'$]+ | [(){{}}] | \\(?:begin|end)\{{\w+\}} | \\(?:left|right) | \#[^\n]*
         | (?:dtype|device|requires_grad)=[\w.':]+ | shape=\([0-9, ]*\) | grad_fn=<\w+>
         | (?:np|numpy)\.float[0-9]+)
-    | (?P<row>;|\\\\|\n(?:[ \t\r]*\n)?)
     | (?P<array>(?:\w{{1,9}}\.)?(?:array|tensor|matrix)\()
     | (?P<open>\[) | (?P<close>\])
     | (?P<elided>\.\.\.|…)
@@ -44,7 +45,6 @@ class Group:
         self.label, self.is_array = label, is_array
         self.rows: list[list[float]] = [[]]
         self.groups: list[Group] = []
-        self.may_wrap = True  # its lines may be one long row, as NumPy prints it
 
 
 def parse_matrix(text: str, field: str = "text") -> Array:
@@ -78,6 +78,8 @@ def read_groups(text: str) -> list[Group]:
         kind, word = token.lastgroup, token.group()
         inside = opened[-1] if len(opened) > 1 else bare
         if kind == "number":
+            if label[-1:].isalnum() and inside and inside.rows[-1]:
+                raise ValueError(f"line {line_of(token)} " + COMPLAINTS["other"].format(label))
             if inside is None or (label and (inside is bare or inside.groups)):
                 inside = bare = Group(label)
                 opened[-1].groups.append(bare)
@@ -86,9 +88,8 @@ def read_groups(text: str) -> list[Group]:
         elif kind == "row" and inside is not None:
             if word.count("\n") > 1 and inside is bare:
                 bare = None
-            elif inside.rows[-1]:
+            elif inside.rows[-1] and not (len(opened) > 1 and is_wrapped(token)):
                 inside.rows.append([])
-            inside.may_wrap &= word[0] == "\n" and len(opened) > 1
         elif kind == "open":
             if len(opened) > DEEPEST:
                 raise ValueError("has brackets nested too deep for any matrix")
@@ -118,6 +119,13 @@ COMPLAINTS = {
 }
 
 
+def is_wrapped(line_end: re.Match[str]) -> bool:
+    """Inside brackets, a row goes on after a comma or after a line that NumPy found too long."""
+    before = line_end.string[max(0, line_end.start() - LONG_LINE) : line_end.start()]
+    is_long = len(before) == LONG_LINE and "\n" not in before
+    return line_end.group() == "\n" and (is_long or before.rstrip().endswith(","))
+
+
 def line_of(token: re.Match[str]) -> int:
     return token.string.count("\n", 0, token.start()) + 1
 
@@ -133,7 +141,7 @@ def number(word: str) -> float:
 def arrays_in(group: Group) -> list[Labelled]:
     rows = [row for row in group.rows if row]
     if not group.groups:
-        return [Labelled(group.label, block(rows, group.may_wrap))] if rows else []
+        return [Labelled(group.label, block(rows))] if rows else []
     inner = [it for child in group.groups for it in arrays_in(child)]
     if rows:
         return [Labelled("", np.array(it)) for row in rows for it in row] + inner
@@ -143,9 +151,9 @@ def arrays_in(group: Group) -> list[Labelled]:
     return [Labelled(label or group.label, values) for label, values in inner]
 
 
-def block(rows: list[list[float]], may_wrap: bool) -> Array:
-    if len(rows) == 1 or (may_wrap and 1 <= len(rows[-1]) < len(rows[0]) >= 4):
-        return np.concatenate(rows)
+def block(rows: list[list[float]]) -> Array:
+    if len(rows) == 1:
+        return np.array(rows[0])
     if len({len(row) for row in rows}) > 1:
         odd = next(i for i, row in enumerate(rows) if len(row) != len(rows[0]))
         raise ValueError(

@@ -95,7 +95,8 @@ def differ(moment: Moment, one: str, other: str) -> bool:
 def hidden_mistake(moment: Moment, challenge: int) -> str:
     """The same number always hides the same mistake here, and one that can be found."""
     names = [name for name in MISTAKES if not cannot_show(moment, name)]
-    for position in np.random.default_rng(challenge).permutation(len(names)):
-        if differ(moment, names[position], "exact"):
-            return names[position]
+    np.random.default_rng(challenge).shuffle(names)
+    for name in names:
+        if differ(moment, name, "exact"):
+            return name
     raise InputError("challenge", "every gradient is zero here, so no mistake would show")

@@ -120,7 +120,7 @@ class Case:
         float64 = {it: written[it] + 1e-8 * single[it] for it in written}
         if all((values == values.astype(np.float32)).all() for values in self.given.values()):
             float64 = float32
-        paper = {it: float32[it] + extra for it, extra in self._paper_slack(written).items()}
+        paper = {it: float32[it] + extra for it, extra in self._paper_slack().items()}
         return {Closeness.FLOAT64: float64, Closeness.FLOAT32: float32, Closeness.PAPER: paper}
 
     def _needed_rounding(self, digits: Digits) -> bool:
@@ -136,16 +136,17 @@ class Case:
         own = digits_of([values])  # NumPy prints each array in its own format
         return (own if own and own.figures > 1 else self.digits).slack(values)
 
-    def _paper_slack(self, written: dict[Tensor, Array]) -> dict[Tensor, Array | float]:
+    def _paper_slack(self) -> dict[Tensor, Array | float]:
         digits = self.digits
-        if not (digits and digits.figures <= 7 and len(self.network.theta) <= MOST_ON_PAPER):
-            return dict.fromkeys(written, 0.0)
+        if not (digits and digits.by_hand and len(self.network.theta) <= MOST_ON_PAPER):
+            return dict.fromkeys(self.given, 0.0)
         errors = (
             (digits.last_place, 0.0) if digits.fixed_point else (0.0, 10.0 ** (1 - digits.figures))
         )
         rough = self.network.with_theta(
             noise.stray(self.network, self.record, self.truth.theta, *errors)
         )
+        written = {it: digits.slack(it.parameters(self.truth)) for it in self.given}
         return {
             it: np.minimum(
                 slack + 3 * it.parameters(rough).max(),

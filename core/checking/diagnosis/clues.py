@@ -54,9 +54,11 @@ def pattern(it: Comparison) -> Iterator[str]:
     else:
         gaps = np.where(it.wrong, np.abs(it.given - it.expected), -1)
         worst = np.unravel_index(gaps.argmax(), gaps.shape)
+        unit, source = (int(index) + 1 for index in worst)
+        place = f"unit {unit}, input {source}" if "W" in it.name else f"unit {source}"
         yield (
-            f"{wrong:,} of the {size:,} entries of {it.name} {'is' if wrong == 1 else 'are'} wrong. "
-            f"At {list(map(int, worst))} you have {it.given[worst]:.6g}, "
+            f"{it.name} is wrong in {wrong:,} of its {size:,} entries. "
+            f"For {place} you have {it.given[worst]:.6g}, "
             f"and it should be {it.expected[worst]:.6g}."
         )
 

@@ -21,6 +21,11 @@ class Digits(NamedTuple):
     def last_place(self) -> float:
         return float(10.0**-self.decimals)
 
+    @property
+    def by_hand(self) -> bool:
+        """Few enough digits to have been written down, and enough to calculate on with."""
+        return self.figures <= 7 and max(self.figures, self.decimals) >= 2
+
     def slack(self, values: Array) -> Array:
         """Half a unit in the last place, whether that was set by decimals or by figures."""
         leading = np.floor(np.log10(np.abs(np.nan_to_num(values, posinf=0, neginf=0))))
@@ -39,7 +44,7 @@ def digits_of(arrays: Iterable[Array]) -> Digits | None:
 
 
 def sample_of(array: Array) -> Array:
-    values = array[np.isfinite(array) & (array != 0)]
+    values: Array = array[np.isfinite(array) & (array != 0)]
     return values[:: len(values) // SAMPLE + 1]
 
 

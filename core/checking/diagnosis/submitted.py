@@ -58,11 +58,13 @@ def from_layers(
 
 
 def from_text(text: str, network: Network, transposed: bool) -> list[Given]:
-    """Every way to read the text. The other orientation is tried only if shapes demand it."""
+    """Every way to read the text. Where shapes cannot tell the orientation, it is as stated."""
     arrays = in_order(parse_arrays(text))
-    for orientation in (transposed, not transposed):
-        if found := [given for _, given in readings(arrays, network, orientation)]:
-            return found[:MOST_READINGS]
+    found = dict(readings(arrays, network, transposed))
+    for arrangement, given in readings(arrays, network, not transposed):
+        found.setdefault(arrangement, given)
+    if found:
+        return list(found.values())[:MOST_READINGS]
     weights = [it.T if transposed else it for it in network.W[1:]]
     raise InputError(
         "text",

@@ -164,4 +164,4 @@ def evidence(name: str, probes: dict[int, Probe], shape: tuple[int, ...]) -> str
     where = (
         f"at {list(map(int, np.unravel_index(i, shape)))}" if i >= 0 else "along a random direction"
     )
-    return f"For {name} {where}, you have {worst.analytic:.6g}; the loss's slope is {worst.numeric:.6g}."
+    return f"For {name} {where} you have {worst.analytic:.6g} for a slope of {worst.numeric:.6g}."

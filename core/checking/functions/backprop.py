@@ -71,10 +71,6 @@ def try_family(subject: Subject, family: list[Sizes]) -> Trial | None:
 def conclude(subject: Subject, trial: Trial) -> Report:
     trial, notes = widen(subject, trial)
     first, diagnosis = trial.ran[0], trial.diagnosis
-    if trial.failed and not CRASH_UNLESS_SQUARE & set(diagnosis.mistakes):
-        heading = "The function runs on some layer sizes, but not on these."
-        return Report("error", heading, details=[trial.failed[0].failure()])
-
     findings: list[Finding] = []
     if behaviour.remembers(subject, first):
         if behaviour.accumulates(subject, first):
@@ -84,6 +80,10 @@ def conclude(subject: Subject, trial: Trial) -> Report:
             return Report(
                 "error", heading, details=["Switch off dropout and all else that is random."]
             )
+    if trial.failed and not findings and not CRASH_UNLESS_SQUARE & set(diagnosis.mistakes):
+        heading = "The function runs on some layer sizes, but not on these."
+        return Report("error", heading, details=[trial.failed[0].failure()])
+
     if diagnosis.verdict == "unexplained":
         if behaviour.ignores_target_order(subject, first):
             findings.append(behaviour.BROADCAST)

@@ -64,7 +64,7 @@ def quietly(events: list[Event]) -> Iterator[None]:
 
     def note(kind: str, flag: int) -> None:
         if all(kind != it.kind for it in events):
-            frames = [it for it in traceback.walk_stack(None) if is_users(it[0])]
+            frames = [it for it in traceback.walk_stack(inspect.currentframe()) if is_users(it[0])]
             events.append(Event(kind, place(frames[:1])))
 
     with (

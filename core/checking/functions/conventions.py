@@ -56,7 +56,7 @@ class Convention(NamedTuple):
 
 def conventions(statement: Statement) -> list[Convention]:
     stated = (statement.layout, statement.samples, statement.targets, statement.biases)
-    choices = [
+    choices: list[Any] = [
         [choice] if choice else get_args(kind)
         for choice, kind in zip(stated, (Layout, Samples, Targets, Biases), strict=True)
     ]

@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ def fresh(function: Callable[..., Any]) -> Callable[..., Any]:
     def duplicate(value: Any) -> Any:
         if isinstance(value, FunctionType) and value.__globals__ is home:
             return memo.get(id(value)) or duplicate_function(value)
+        if isinstance(value, MethodType):
+            return MethodType(duplicate(value.__func__), duplicate(value.__self__))
         if not isinstance(value, ModuleType) and not is_large(value):
             with suppress(Exception):  # what cannot be copied is shared
                 return copy.deepcopy(value, memo)

@@ -83,7 +83,7 @@ def account(finding: Finding) -> str:
 
 def report_of(diagnosis: Diagnosis, setting: dict[str, str], notes: list[str]) -> Report:
     rows = [
-        Row(it.name, it.right, f"relative error {it.relative_error:.1e}")
+        Row(it.name, it.right, "" if it.right else f"relative error {it.relative_error:.2g}")
         for it in diagnosis.comparisons.values()
     ]
     lines = ["\n    ".join(["Compare your code with:", *diagnosis.lines_to_check])]

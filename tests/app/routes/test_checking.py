@@ -1,0 +1,145 @@
+import json
+
+import numpy as np
+import pytest
+
+from backprop_playground.core.network.mistakes import MISTAKES
+
+SQUARE = {"hidden": [{"units": 4}, {"units": 4, "dropout": 0.2}], "training": {"l2": 0.01}}
+
+
+def create(client, spec=SQUARE, steps=0):
+    path = f"/api/networks/{client.post('/api/networks', json=spec).json()['id']}"
+    if steps:
+        client.post(f"{path}/step", json={"steps": steps})
+    return path
+
+
+def gradients_with(client, path, backward, query=""):
+    fork = client.post(f"{path}/fork", json={"training": {"backward": backward}}).json()
+    return client.get(f"/api/networks/{fork['id']}/gradients{query}").json()
+
+
+def test_the_check_follows_the_runs_own_pass_and_its_past(client):
+    path = create(client, steps=5)
+    client.patch(path, json={"training": {"backward": "skip_activation_derivative"}})
+    now, before, alone = (
+        client.post(f"{path}/gradient-check{query}", json={}).json()
+        for query in ("", "?at=2", "?at=2&sample=3")
+    )
+    assert [it["passed"] for it in now["layers"]] == [False, False, True]
+    assert (now["passed"], now["first_wrong"]) == (False, "∇W(2)")
+    assert before["passed"] and before["max_relative_error"] < 1e-6 and not before["sampled"]
+    assert (alone["passed"], alone["rows"]) == (True, 1)
+
+
+def test_a_poor_epsilon_fails_a_right_pass(client):
+    assert not client.post(f"{create(client)}/gradient-check", json={"epsilon": 0.5}).json()[
+        "passed"
+    ]
+
+
+def test_every_planted_mistake_is_recognised_from_its_gradients(client):
+    path = create(client, steps=30)
+    showing = [it["name"] for it in client.get(f"{path}/mistakes").json() if not it["cannot_show"]]
+    assert set(MISTAKES) - set(showing) == {"skip_output_derivative", "factor_two"}
+    for name in ["exact", *showing]:
+        answer = client.post(f"{path}/diagnose", json=gradients_with(client, path, name)).json()
+        assert answer["mistakes"] == ([] if name == "exact" else [name])
+
+
+def test_the_question_is_enough_to_work_out_the_gradients(client):
+    spec = {
+        "data": {"name": "regression_1d"},
+        "hidden": [{"units": 5, "dropout": 0.3}],
+        "bias": False,
+    }
+    path = create(client, spec, steps=3)
+    question = client.get(f"{path}/question?transposed=true").json()
+    x, y, mask = (
+        np.array(it)
+        for it in (question["inputs"], question["targets"], question["layers"][0]["mask"])
+    )
+    W1, W2 = (np.array(it["weights"]) for it in question["layers"])
+    h = np.tanh(x @ W1)
+    d = 2 * (h * mask @ W2 - y) / len(x)
+    text = f"{x.T @ (d @ W2.T * mask * (1 - h**2))}\n{(h * mask).T @ d}"
+    assert client.post(f"{path}/diagnose", json={"text": text}).json()["verdict"] == "correct"
+
+
+def test_one_wrong_entry_is_unexplained_and_mapped(client):
+    path = create(client)
+    body = gradients_with(client, path, "exact", "?sample=4")
+    body["layers"][1]["weights"][2][1] += 0.01
+    for submission in (body, {"text": json.dumps(body, indent=1)}):
+        answer = client.post(f"{path}/diagnose?sample=4", json=submission).json()
+        assert (answer["verdict"], answer["first_wrong"]["name"]) == ("unexplained", "∇W(2)")
+        assert [it["wrong"] for it in answer["tensors"]] == [[], [], [9], [], [], []]
+
+
+@pytest.mark.parametrize("size", [1e308, 5e-324])
+def test_extreme_gradients_get_a_finite_answer(client, size):
+    path = create(client, {"hidden": []})
+    layer = {"weights": [[size, -size], [-size, size]], "biases": [size, 0]}
+    answer = client.post(f"{path}/diagnose", json={"layers": [layer]})
+    assert answer.json()["verdict"] == "unexplained"
+    assert all(it["relative_error"] <= 2 for it in answer.json()["tensors"])
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "field"),
+    [
+        ("diagnose", {}, "layers"),
+        ("diagnose", {"layers": []}, "layers"),
+        ("diagnose", {"layers": [{"weights": [[1, 2], [3]]}]}, "layers.0.weights"),
+        ("diagnose", {"layers": [{"weights": [[1, 2], [3, 4]], "biases": []}]}, "layers.0.biases"),
+        ("diagnose", {"text": "[1 2 3]"}, "text"),
+        ("gradient-check?sample=99999", {}, "sample"),
+        ("gradient-check", {"challenge": 1, "backward": "sign_flipped"}, "challenge"),
+        ("gradient-check/curve", {"layer": 2, "kind": "weights", "position": 0}, "layer"),
+        ("gradient-check/curve", {"layer": 1, "kind": "biases", "position": 2}, "position"),
+    ],
+)
+def test_bad_requests_name_their_field(client, route, body, field):
+    answer = client.post(f"{create(client, {'hidden': []})}/{route}", json=body)
+    assert (answer.status_code, answer.json()["field"]) == (422, field)
+
+
+def test_twins_start_alike_and_leave_the_run_alone(client):
+    path = create(client, steps=7)
+    before = client.get(path).json()
+    twins = client.post(f"{path}/twins", json={"backward": "bias_averaged", "steps": 120}).json()
+    assert client.get(path).json() == before
+    assert (twins["steps"][0], twins["steps"][-1]) == (7, 127)
+    assert twins["correct_loss"][0] == twins["faulty_loss"][0] == before["train"]["loss"]
+    trained = client.post(f"{path}/step", json={"steps": 120}).json()["train"]["loss"]
+    assert trained == twins["correct_loss"][-1] != twins["faulty_loss"][-1]
+    for tensor in twins["tensors"]:
+        assert tensor["cosine"][0] == pytest.approx(1)
+        assert tensor["size_ratio"][0] == pytest.approx(1 if tensor["kind"] == "weights" else 0.1)
+
+
+def test_the_correct_twin_goes_on_when_the_faulty_one_diverges(client):
+    path = create(client, {"data": {"name": "regression_1d"}})
+    twins = client.post(f"{path}/twins", json={"backward": "sign_flipped"}).json()
+    assert twins["faulty_diverged_at"] < twins["steps"][-1] == 2_000
+    assert twins["faulty_loss"][-1] is None
+    assert twins["correct_loss"][-1] < twins["correct_loss"][0]
+
+
+def test_a_challenge_fails_the_check_without_giving_its_mistake_away(client):
+    path, found = create(client), set()
+    for challenge in range(4):
+        body = {"challenge": challenge}
+        hidden = client.post(f"{path}/guess", json=body).json()["mistake"]
+        check = client.post(f"{path}/gradient-check", json=body)
+        twins = client.post(f"{path}/twins", json=body | {"steps": 3})
+        wrong = client.post(f"{path}/guess", json=body | {"backward": "exact"})
+        assert not check.json()["passed"]
+        assert wrong.json() == {"right": False, "mistake": None}
+        assert hidden["name"] not in check.text + twins.text
+        assert client.post(f"{path}/guess", json=body | {"backward": hidden["name"]}).json()[
+            "right"
+        ]
+        found.add(hidden["name"])
+    assert len(found) > 1

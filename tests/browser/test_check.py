@@ -1,0 +1,90 @@
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import expect
+
+from backprop_playground.core.network.mistakes import MISTAKES
+
+
+def open_check(page, api, query="", spec=None):
+    run = api.post("/api/networks", json=spec or {}).json()["id"]
+    page.goto(f"/check?run={run}&{query}")
+
+
+def test_the_check_passes_then_fails_with_a_mistake_and_is_read_by_keyboard(page, api, axe):
+    open_check(page, api)
+    expect(page.locator(".verdict")).to_contain_text("Checked all 28 parameters")
+    page.get_by_label("Backward pass").select_option("bias_missing")
+    expect(page.locator(".verdict")).to_contain_text("the first wrong tensor is ∇b(3)")
+
+    page.get_by_role("img", name="∇b(1): 4 wrong").press("ArrowDown")
+    expect(page.locator(".readout")).to_contain_text("∇b(1), unit 2: backward pass 0,")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card", has_text="Error against ε")).to_contain_text("∇b(1), unit 2")
+    assert axe(page) == []
+
+
+def test_a_download_worked_on_and_pasted_back_gets_its_mistake_named(page, api, axe, problems):
+    open_check(page, api, "view=own", {"hidden": [{"units": 3}]})
+    page.get_by_role("button", name="x @ W").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Python", exact=True).click()
+    names = {}
+    with np.printoptions():
+        exec(Path(download.value.path()).read_text(), names)
+    (W1, W2), (b1, b2), x, y = (names[it] for it in ("weights", "biases", "inputs", "targets"))
+    h = np.tanh(x @ W1 + b1)
+    exps = np.exp(h @ W2 + b2)
+    d2 = (exps / exps.sum(1, keepdims=True) - y) / len(x)
+    d1 = d2 @ W2.T * (1 - np.tanh(h) ** 2)
+
+    text, diagnose = page.get_by_role("textbox"), page.get_by_role("button", name="Diagnose")
+    text.fill(f"{x.T @ d1}\n{d1.sum(0)}\n{h.T @ d2}\n{d2.sum(0)}")
+    diagnose.click()
+    expect(page.locator(".mistake code")).to_have_text("derivative_at_activation")
+    expect(page.locator(".layer-map .badge")).to_have_text(["wrong", "right"])
+    expect(page.locator(".side-by-side .katex")).to_have_count(2)
+    assert axe(page) == []
+
+    problems.allow("422")
+    text.fill("[[1 2] <b>")
+    diagnose.click()
+    expect(page.locator(".own .error:visible")).to_contain_text("'<b' where a number should be")
+
+
+def test_a_mistake_that_cannot_show_says_so_and_offers_a_network(page, api, axe):
+    open_check(page, api, "view=twin&mistake=penalty_missing&steps=200")
+    expect(page.locator(".planted")).to_contain_text("cannot show here. There is no L1 or L2")
+    page.get_by_role("button", name="Try it where it shows").click()
+    expect(page.locator(".outcome")).to_contain_text("in 200 steps the correct twin reaches")
+    assert axe(page) == []
+
+
+def test_every_formula_renders(page, api):
+    open_check(page, api, "view=own")
+    sources = [
+        it
+        for m in MISTAKES.values()
+        for line in m.lines
+        for it in (line.wrong_latex, line.right_latex)
+    ]
+    broken = """async (sources) => {
+        const { tex } = await import("./static/shared/math.js");
+        return sources.filter((it) => tex(it).querySelector(".katex-error, [style*=color]"));
+    }"""
+    assert page.evaluate(broken, [*sources, r"\nonsense"]) == [r"\nonsense"]
+
+
+def test_a_challenge_stays_hidden_until_it_is_found(page, api):
+    open_check(page, api, "view=challenge&challenge=5")
+    expect(page.locator(".layer-map .badge.bad").first).to_be_visible()
+    run = page.evaluate("new URLSearchParams(location.search).get('run')")
+    hidden = api.post(f"/api/networks/{run}/guess", json={"challenge": 5}).json()["mistake"]
+    assert hidden["name"] not in page.content()
+
+    guesses = page.get_by_role("group", name="Your guess").get_by_role("button")
+    guesses.filter(has_not_text=hidden["label"]).first.click()
+    expect(page.get_by_text("that gives other numbers")).to_be_visible()
+    guesses.filter(has_text=hidden["label"]).click()
+    expect(page.locator(".verdict")).to_contain_text("You found it")
+    expect(page.locator(".mistake code")).to_have_text(hidden["name"])
