@@ -1,0 +1,100 @@
+"""The blocks of a lesson's body. Only what the page needs of them is sent to it."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from backprop_playground.app.lessons.markup import Phrase, Prose
+from backprop_playground.app.lessons.setups import Choices, Settings
+from backprop_playground.core.errors import InputError
+from backprop_playground.core.model import Model
+from backprop_playground.core.walkthrough.hand.quiz import Answers
+
+View = Literal[
+    "diagram",
+    "numbers",
+    "plane",
+    "loss",
+    "gradient_sizes",
+    "vitals",
+    "activations",
+    "dead_and_saturated",
+    "check",
+    "verdicts",
+    "quiz",
+    "diagnose",
+]
+
+
+class Doing(Model):
+    """What a learner does, from a fresh start."""
+
+    choose: Choices = {}
+    setup: Settings = Field(default={}, description="Settings that no control offers.")
+    train: bool = Field(default=False, description="One press of Train.")
+    steps: int = Field(default=0, ge=0, le=1_000_000)
+    answers: Answers = {}
+    paste: list[str] = Field(default=[], description="Formulas of the gradients to hand in.")
+
+
+class Text(Model):
+    kind: Literal["text"] = "text"
+    text: Prose
+
+
+class Predict(Model):
+    kind: Literal["predict"] = "predict"
+    question: Prose
+    options: list[Phrase] = Field(min_length=2)
+    answer: int = Field(ge=1, description="Counting from 1.")
+    why: Prose
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.answer > len(self.options):
+            raise InputError("answer", f"must count one of the options, 1 to {len(self.options)}")
+        return self
+
+
+class Try(Model):
+    kind: Literal["try"] = "try"
+    text: Prose
+    choose: Choices = {}
+    train: bool = False
+
+
+class Goal(Model):
+    kind: Literal["goal"] = "goal"
+    text: Prose
+    hint: Prose = ""
+    when: str = Field(exclude=True)
+    solution: Doing = Field(exclude=True)
+
+
+class Figure(Model):
+    kind: Literal["figure"] = "figure"
+    view: View
+
+
+class Stage(Model):
+    """From here on, the `numbers` view shows this stage of Step through."""
+
+    kind: Literal["stage"] = "stage"
+    show: str
+
+
+class Claim(Doing):
+    """What the text beside it says, in a form that can be run."""
+
+    holds: list[str] = Field(min_length=1)
+
+
+Shown = Text | Predict | Try | Goal | Figure | Stage
+FENCED: dict[str, type[Shown | Claim]] = {
+    "predict": Predict,
+    "try": Try,
+    "goal": Goal,
+    "figure": Figure,
+    "stage": Stage,
+    "claim": Claim,
+}

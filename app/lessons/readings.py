@@ -1,0 +1,167 @@
+"""What a lesson's formulas can read from a network, and from what the learner has written."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from backprop_playground.app.lessons.setups import Setup
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.diagnosis.diagnose import Diagnosis
+from backprop_playground.core.checking.diagnosis.submitted import diagnose_moment, from_text
+from backprop_playground.core.checking.gradient_check import (
+    ErrorAtEpsilon,
+    GradientCheck,
+    check_network,
+    error_curve,
+)
+from backprop_playground.core.model import Model
+from backprop_playground.core.network.backward import EXACT
+from backprop_playground.core.network.record import Record
+from backprop_playground.core.training.health import Health, health
+from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.training.scores import Score
+from backprop_playground.core.walkthrough.hand import quiz
+from backprop_playground.core.walkthrough.hand.exercise import Exercise
+from backprop_playground.core.walkthrough.hand.solution import solution
+
+
+class Work(Model):
+    """What the learner has handed in."""
+
+    answers: quiz.Answers = Field(default={}, max_length=200, description="As for the quiz.")
+    gradients: str = Field(default="", max_length=100_000, description="As text, for diagnose.")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One network of a lesson. Nothing is worked out until a formula asks for it."""
+
+    moment: Moment
+    setup: Setup
+    exercise: Exercise | None
+    work: Work
+
+    def look_up(self, name: str) -> Any:
+        if name not in READINGS:
+            raise LookupError(f"there is no reading called {name}")
+        return READINGS[name](self)
+
+    @cached_property
+    def record(self) -> Record:
+        return self.moment.trace(self.setup.sample)
+
+    @cached_property
+    def truth(self) -> Record:
+        return self.moment.trace(self.setup.sample, EXACT)
+
+    @cached_property
+    def health(self) -> Health:
+        return health(self.moment)
+
+    @property
+    def test(self) -> Score:
+        if self.moment.scores.test is None:
+            raise LookupError("the data has no test rows")
+        return self.moment.scores.test
+
+    @cached_property
+    def check(self) -> GradientCheck:
+        moment, setup = self.moment, self.setup
+        network, batch = moment.question(setup.sample)
+        return check_network(
+            network, batch, moment.rule, biases=moment.spec.bias, epsilon=setup.epsilon
+        )
+
+    @cached_property
+    def errors(self) -> list[ErrorAtEpsilon]:
+        question = self.moment.question(self.setup.sample)
+        return error_curve(*question, self.moment.rule, *self.check.telling_entry)
+
+    @cached_property
+    def marks(self) -> list[quiz.Mark]:
+        return quiz.mark(solution(self.exercise), self.work.answers) if self.exercise else []
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis | None:
+        if not self.work.gradients:
+            return None
+        possible = from_text(self.work.gradients, self.moment.network, transposed=False)
+        return diagnose_moment(self.moment, self.setup.sample, possible)
+
+    def error_near(self, epsilon: float) -> ErrorAtEpsilon:
+        return min(self.errors, key=lambda it: abs(np.log(it.epsilon / epsilon)))
+
+    def cosine(self, k: int) -> float:
+        used, true = self.record.grad_W[k], self.truth.grad_W[k]
+        return float(np.vdot(used, true) / (np.linalg.norm(used) * np.linalg.norm(true)))
+
+
+def _rows(values: Array) -> Array:
+    """A vector, if there is only one row."""
+    row: Array = values[0] if len(values) == 1 else values
+    return row
+
+
+def _by_layer(name: str) -> Callable[[Subject], Callable[[int], Array]]:
+    return lambda it: lambda k: _rows(getattr(it.record, name)[k])
+
+
+READINGS: Mapping[str, Callable[[Subject], Any]] = {
+    "step": lambda it: it.moment.step,
+    "epoch": lambda it: it.moment.epoch,
+    "spec": lambda it: it.moment.spec,
+    "rows": lambda it: it.moment.train_rows,
+    "parameters": lambda it: len(it.moment.theta),
+    "train_cost": lambda it: it.moment.scores.train.loss,
+    "train_accuracy": lambda it: it.moment.scores.train.accuracy,
+    "test_cost": lambda it: it.test.loss,
+    "test_accuracy": lambda it: it.test.accuracy,
+    "penalty": lambda it: it.moment.scores.penalty,
+    "W": lambda it: lambda k: it.moment.network.W[k],
+    "b": lambda it: lambda k: it.moment.network.b[k][0],
+    # The passes, on the lesson's sample or else on the next mini-batch.
+    "x": lambda it: _rows(it.record.h[0]),
+    "f": lambda it: _rows(it.record.h[-1]),
+    "e": lambda it: _rows(it.record.y),
+    "y": lambda it: int(it.moment.data.labels(it.record.y)[0]) + 1,
+    "loss": lambda it: it.record.losses.squeeze(),
+    **{name: _by_layer(name) for name in ("a", "h", "slope", "grad_a", "grad_h", "grad_b")},
+    "grad_f": lambda it: _rows(it.record.grad_h[-1]),
+    "grad_W": lambda it: lambda k: it.record.grad_W[k],
+    "cosine": lambda it: it.cosine,
+    # A number for each layer.
+    "gradient_norms": lambda it: np.array(it.health.gradient_norms),
+    "dead": lambda it: np.array(it.health.dead),
+    "saturated": lambda it: np.array(it.health.saturated),
+    "dead_units": lambda it: lambda k: round(it.health.dead[k - 1] * it.moment.network.sizes[k]),
+    # The gradient check.
+    "check_passes": lambda it: it.check.passed,
+    "kinks": lambda it: it.check.count("kink"),
+    "centred_error": lambda it: lambda epsilon: it.error_near(epsilon).centred,
+    "one_sided_error": lambda it: lambda epsilon: it.error_near(epsilon).one_sided,
+    # The learner's work.
+    "right": lambda it: (
+        lambda name: sum(mark.right for mark in it.marks if mark.equation.result.name == name)
+    ),
+    "wrong": lambda it: sum(not mark.right for mark in it.marks),
+    "verdict": lambda it: it.diagnosis.verdict if it.diagnosis else "",
+    "mistake": lambda it: next(iter(it.diagnosis.mistakes if it.diagnosis else []), ""),
+    "first_wrong_layer": lambda it: (
+        it.diagnosis.first_wrong.layer if it.diagnosis and it.diagnosis.first_wrong else 0
+    ),
+    "tensors_given": lambda it: len(it.diagnosis.comparisons) if it.diagnosis else 0,
+}
+
+
+@dataclass(frozen=True)
+class Bench:
+    """All the networks of a lesson. A bare reading is the first one's."""
+
+    subjects: Mapping[str, Subject]
+
+    def look_up(self, name: str) -> Any:
+        return self.subjects.get(name) or next(iter(self.subjects.values())).look_up(name)

@@ -1,0 +1,73 @@
+/** One lesson: its text, beside its bench. */
+import { el, fill } from "../shared/dom.js";
+import { place } from "../shared/place.js";
+import { Bench } from "./bench.js";
+import { neighbours, numerals } from "./contents.js";
+import { panel } from "./panel.js";
+import { isDone } from "./progress.js";
+import { prose } from "./prose.js";
+import { experiment, goal, prediction } from "./tasks.js";
+import { view } from "./views/index.js";
+
+/** @import {Block, Entry, Lesson} from "./types.js" */
+
+const READING_LINE = 0.45; // of the window's height
+
+/** @type {(block: Block, bench: Bench) => HTMLElement} */
+function element(block, bench) {
+  switch (block.kind) {
+    case "text":
+      return prose(block.text, bench);
+    case "predict":
+      return prediction(block, bench);
+    case "try":
+      return experiment(block, bench);
+    case "goal":
+      return goal(block, bench, bench.lesson.blocks.filter((it) => it.kind === "goal").indexOf(block));
+    case "figure":
+      return view(block.view, bench);
+    case "stage":
+      return el("div", { "data-stage": block.show });
+  }
+}
+
+/** @type {(article: HTMLElement, bench: Bench) => void} */
+function followStages(article, bench) {
+  const marks = [...article.querySelectorAll("[data-stage]")];
+  function update() {
+    const passed = marks.findLast((it) => it.getBoundingClientRect().top < innerHeight * READING_LINE);
+    bench.reach((passed ?? marks[0])?.getAttribute("data-stage") ?? "f");
+  }
+  addEventListener("scroll", update, { passive: true });
+  update();
+}
+
+/** @type {(root: HTMLElement, lesson: Lesson, lessons: Entry[]) => Promise<void>} */
+export async function showLesson(root, lesson, lessons) {
+  const bench = new Bench(lesson);
+  const position = lessons.findIndex((it) => it.name === lesson.name);
+  const problems = el("div", { class: "stack", role: "alert" });
+  const header = el(
+    "header",
+    {},
+    numerals(lessons, position),
+    el("h1", {}, lesson.title),
+    el("p", { class: "summary" }, lesson.summary),
+    problems,
+  );
+  const blocks = lesson.blocks.map((block) => element(block, bench));
+  const article = el("article", {}, blocks, neighbours(lessons, position));
+  fill(root, el("div", { class: "lesson" }, header, panel(bench), article));
+  document.title = `${lesson.title} · ${document.title}`;
+  followStages(article, bench);
+
+  // The masthead's links, Share and Export follow the lesson's first network.
+  bench.on("start", () => place.set({ run: bench.live.id, at: null, sample: null }));
+  bench.on("reading", () => {
+    const texts = bench.reading?.problems ?? [];
+    const notices = texts.map((text) => el("p", { class: "notice warn" }, text));
+    if (problems.textContent !== texts.join("")) fill(problems, notices);
+    header.querySelector("[aria-current]")?.classList.toggle("done", isDone(lesson));
+  });
+  await bench.restart();
+}

@@ -1,0 +1,68 @@
+/** Costs over time, and the gradient's size in each layer. */
+import { token } from "../../shared/colors.js";
+import { el } from "../../shared/dom.js";
+import { number } from "../../shared/format.js";
+import { Chart, plain } from "../../shared/views/chart.js";
+
+/** @import {Bench} from "../bench.js" */
+/** @import {Mount} from "./pictures.js" */
+
+const DASHES = ["solid", "dash", "dot", "dashdot"];
+
+/** @param {Bench} bench */
+function curves({ networks }) {
+  return networks.flatMap(({ label, live: { frame } }) => {
+    if (!frame?.history) return [];
+    const { epochs: x, train_loss, test_loss } = frame.history;
+    const train = { x, y: train_loss, name: `${plain(label) || "train"} ${number(frame.train.loss)}` };
+    if (networks.length > 1 || !frame.test) return [train];
+    return [train, { x, y: test_loss, name: `test ${number(frame.test.loss)}` }];
+  });
+}
+
+/** @type {Mount} Training and test cost; of several networks, each one's training cost. */
+export function loss(element, bench) {
+  const chart = new Chart(element.appendChild(el("div")), "The cost against the epoch");
+  function figure() {
+    const data = curves(bench).map((curve, i) => ({
+      ...curve,
+      mode: curve.x.length > 1 ? "lines" : "markers",
+      cliponaxis: false,
+      line: { width: 2, dash: bench.networks.length > 1 ? DASHES[i] : "solid" },
+    }));
+    const costs = data.flatMap(({ y }) => Array.from(y)).filter(Number.isFinite);
+    const isWide = Math.max(...costs) > 1000 * Math.min(...costs) || Math.max(...costs) > 10;
+    const last = Math.max(bench.epochs, ...data.map(({ x }) => x[x.length - 1]));
+    const layout = {
+      showlegend: true,
+      margin: { l: 48, r: 12, t: 24, b: 36 },
+      xaxis: { title: { text: "epoch" }, range: [0, last], fixedrange: true, showgrid: false },
+      yaxis: {
+        title: { text: bench.networks.length > 1 ? "training cost" : "cost" },
+        fixedrange: true,
+        ...(isWide ? { type: "log", nticks: 6 } : { type: "linear", rangemode: "tozero" }),
+      },
+    };
+    return { data, layout };
+  }
+  for (const { live } of bench.networks) live.on("frame", () => chart.draw(figure));
+}
+
+/** @type {Mount} The scale stays put, so that one start can be compared with another. */
+export function gradientSizes(element, { live }) {
+  const chart = new Chart(element.appendChild(el("div")), "The size of each layer's gradient");
+  live.on("frame", ({ history }) => {
+    const y = (history?.gradient_norms ?? []).map((sizes) => sizes[sizes.length - 1]);
+    const x = y.map((_, k) => (k + 1 < y.length ? `${k + 1}` : "output"));
+    const logs = y.map(Math.log10).filter(Number.isFinite);
+    const range = [Math.min(-8, ...logs) - 0.5, Math.max(5, ...logs) + 0.5];
+    const bars = { type: "bar", x, y, hovertemplate: "%{y:.3g}<extra></extra>" };
+    chart.draw(() => ({
+      data: [{ ...bars, marker: { color: token("backward") } }],
+      layout: {
+        xaxis: { title: { text: "layer" }, type: "category", fixedrange: true },
+        yaxis: { title: { text: "length of ∇W" }, type: "log", range, nticks: 8, fixedrange: true },
+      },
+    }));
+  });
+}

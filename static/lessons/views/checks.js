@@ -1,0 +1,108 @@
+/** The gradient check, the By hand quiz and diagnose, on a lesson's networks. */
+import { errorFigure } from "../../check/figures.js";
+import { mistakeAccount, verdict } from "../../check/parts.js";
+import { api, newestOnly } from "../../shared/api.js";
+import { token } from "../../shared/colors.js";
+import { field } from "../../shared/controls.js";
+import { el, fill } from "../../shared/dom.js";
+import { number } from "../../shared/format.js";
+import { attempt } from "../../shared/messages.js";
+import { Chart } from "../../shared/views/chart.js";
+import { Quiz } from "../../step/hand/quiz.js";
+
+/** @import {Bench} from "../bench.js" */
+/** @import {Mount} from "./pictures.js" */
+
+/** @type {(bench: Bench, id: string) => Promise<import("../../check/types.js").Check>} */
+function runCheck({ reading }, id) {
+  const query = { sample: reading?.sample };
+  return api.post(`networks/${id}/gradient-check`, { epsilon: reading?.epsilon }, { query });
+}
+
+/** @type {Mount} The verdict and the V, with the chosen ε marked on it. */
+export function check(element, bench) {
+  const [words, plot] = [el("div", { role: "status" }), el("div")];
+  fill(element, words, plot);
+  const chart = new Chart(plot, "Relative error against epsilon, for one parameter");
+  async function draw() {
+    const x = bench.reading?.epsilon;
+    const found = await runCheck(bench, bench.live.id);
+    const headline = found.passed ? "The check passes" : "The check fails";
+    fill(words, verdict(found.passed ? "good" : "bad", headline, [found.verdict]));
+    chart.draw(() => {
+      const { data, layout } = errorFigure(found.curve);
+      const line = { color: token("ink"), width: 1, dash: "dot" };
+      const mark = { name: "your ε", x: [x, x], y: [1e-17, 10], mode: "lines", line };
+      return { data: x ? [...data, mark] : data, layout };
+    });
+  }
+  const update = newestOnly(() => attempt(draw), 200);
+  bench.on("reading", update);
+}
+
+/** @type {Mount} Checks every network, when asked: on a large one that takes a moment. */
+export function verdicts(element, bench) {
+  const results = el("div", { class: "stack", role: "status" });
+  async function run() {
+    fill(results, el("p", { class: "busy muted" }, "Checking…"));
+    const rows = bench.networks.map(async ({ label, live }) => {
+      const { passed, max_relative_error: error, step } = await runCheck(bench, live.id);
+      const headline = `${label || "The network"} ${passed ? "passes" : "fails"}`;
+      const detail = `Largest relative error ${number(error, 2)}, at step ${step}.`;
+      return verdict(passed ? "good" : "bad", headline, [detail]);
+    });
+    fill(results, (await attempt(() => Promise.all(rows))) ?? []);
+  }
+  const title = "Compare each backward pass with finite differences.";
+  fill(element, el("button", { title, onclick: run }, "Run the gradient check"), results);
+  bench.on("start", () => fill(results));
+}
+
+/** @type {Mount} */
+export function quiz(element, bench) {
+  const { exercise } = bench.lesson;
+  /** @param {object} answers */
+  async function mark(answers) {
+    const marks = await api.post("by-hand/quiz", { exercise, answers });
+    bench.handIn({ answers });
+    return marks;
+  }
+  attempt(async () => {
+    const solution = await api.post("by-hand/solution", exercise);
+    fill(element, new Quiz(solution, { written: {}, mark }).element);
+  });
+}
+
+/** @type {Mount} */
+export function diagnose(element, bench) {
+  const text = el("textarea", { rows: 7, spellcheck: "false" });
+  const result = el("div", { class: "stack", role: "status" });
+  const error = el("p", { class: "error", role: "alert" });
+  async function submit() {
+    fill(result);
+    const [gradients, query] = [text.value, { sample: bench.reading?.sample }];
+    /** @type {import("../../check/types.js").Diagnosis} */
+    const found = await api.post(`networks/${bench.live.id}/diagnose`, { text: gradients }, { query });
+    const first = found.first_wrong ? [`The first wrong one is ${found.first_wrong.name}.`] : [];
+    const sentences = [...first, ...found.clues, ...found.notes];
+    fill(
+      result,
+      verdict(found.verdict === "correct" ? "good" : "bad", found.headline, sentences),
+      found.explanations.flat().map((it) => mistakeAccount(it, "Yours")),
+    );
+    bench.handIn({ gradients });
+  }
+  const onclick = () => attempt(submit, error);
+  const title = "Compare them with the true gradients.";
+  fill(
+    element,
+    field("Paste your gradients, as they were printed", text),
+    error,
+    el("button", { class: "primary", title, onclick }, "Check my gradients"),
+    result,
+  );
+  bench.on("start", () => {
+    fill(result);
+    bench.handIn({ gradients: "" });
+  });
+}
