@@ -80,7 +80,9 @@ export function logAxis(text, values) {
     range: [low - margin, high + margin],
     ...(high - low > 1.6 ? { dtick: Math.ceil((high - low) / 5) } : { nticks: 5 }),
     minorloglabels: "complete",
-    tickformat: "~g",
+    // Far from 1, powers of ten are shorter than rows of zeros.
+    ...(low > -5 && high < 5 && { tickformat: "~g" }),
+    ticklabelstandoff: 3,
     hoverformat: ".3~g",
     fixedrange: true,
   };

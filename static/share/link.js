@@ -80,7 +80,7 @@ function experimentLink({ id, at, key }, toAddress) {
   const about = el(
     "p",
     { class: "hint" },
-    `The link itself holds the data set, network and settings, so it opens on anyone’s install. ${elsewhere} change the part before “#” or “?”.`,
+    `The link itself holds the data set, network and settings, so it opens on anyone’s install, at step 0. ${elsewhere} change the part before “#” or “?”.`,
   );
   const tick = el("label", { class: "tick" }, weights, "Start from the weights on screen");
   tick.title = "Put this step’s weights into the link, in place of the starting ones.";

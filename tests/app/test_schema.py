@@ -44,6 +44,11 @@ def test_no_request_gets_a_500_or_an_answer_off_its_schema(client, operation):
     network = create(client)
     client.post(f"{network}/step", json={"steps": 50})
     ids = {"networks": network.rpartition("/")[2], "tables": upload(client)}
+    if operation.path.startswith("/api/sweeps/"):
+        plan = {"vary": {"depth": [1, 2]}, "seeds": 1, "epochs": 1}
+        ids["sweeps"] = client.post("/api/sweeps", json=plan).json().get("id")
+    if operation.path.startswith("/api/shares/"):
+        ids["shares"] = client.post(f"{network}/shares").json()["id"]
     real_id = ids.get(operation.path.split("/")[2])
     modes = schemathesis.GenerationMode
     cases = st.one_of(operation.as_strategy(mode) for mode in modes)

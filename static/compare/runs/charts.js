@@ -8,6 +8,7 @@ import { EPOCH_AXIS, letter, logAxis, runName, scoreAxis, seriesColor } from "..
 
 /** @import {Compared, Measure, Point} from "../types.js" */
 
+const SHALLOW = 4;
 const KINDS = [
   { value: "loss", label: "Loss", title: "Draw the cost on the training and test rows." },
   { value: "accuracy", label: "Accuracy", title: "Draw the share of rows classified rightly." },
@@ -108,13 +109,33 @@ function gradientFigure(runs, layer) {
     history.points.flatMap((it) => it.gradient_norms),
   );
   const yaxis = { ...logAxis("gradient size", all), automargin: false };
+  const last = Math.max(1, ...runs.map(({ summary }) => summary.epoch));
+  const xaxis = { ...EPOCH_AXIS, range: [0, 1.03 * last] };
   return {
     data,
-    layout: { showlegend: false, margin: { l: 56, r: 8, t: 6 }, xaxis: EPOCH_AXIS, yaxis },
+    layout: { showlegend: false, margin: { l: 56, r: 8, t: 6 }, xaxis, yaxis },
   };
 }
 
+/** @param {Compared[]} runs A deep network's layers do not fit side by side, but do in one line. */
+function depthFigure(runs) {
+  const latest = (/** @type {Compared} */ { history }) =>
+    history.points.at(-1)?.gradient_norms ?? [];
+  const data = runs.map((run) => ({
+    name: letter(run.slot),
+    x0: 1,
+    y: latest(run),
+    mode: "lines+markers",
+    line: { color: seriesColor(run.slot), width: 1.8 },
+    marker: { size: 4 },
+  }));
+  const xaxis = { ...EPOCH_AXIS, title: { text: "layer" }, tickformat: "d" };
+  const yaxis = { ...logAxis("gradient size", valuesToShow(runs, latest)), automargin: false };
+  return { data, layout: { showlegend: false, margin: { l: 56, r: 8, t: 6 }, xaxis, yaxis } };
+}
+
 export function mountCharts() {
+  const byDepth = new Chart(find("#by-depth div"), "The latest gradient size of every layer");
   /** @type {Compared[]} */
   let shown = [];
   const curves = new Chart(find("#curves"), "The learning curves of the compared runs");
@@ -144,6 +165,8 @@ export function mountCharts() {
     curves.draw(() => curvesFigure(shown, kind));
 
     keepPanels(Math.max(0, ...runs.map(({ summary }) => summary.sizes.length - 1)));
+    find("#by-depth").hidden = panels.length <= SHALLOW;
+    byDepth.draw(() => depthFigure(shown));
     panels.forEach(({ title, chart }, k) => {
       const isOutput = k === panels.length - 1;
       setText(title, isOutput ? "Output layer" : `Layer ${k + 1}`);

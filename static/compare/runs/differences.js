@@ -104,7 +104,9 @@ export function showDifferences(element, runs) {
   const settings = settingsOf(runs);
   const differing = [...new Set(settings.flatMap(Object.keys))].flatMap((label) => {
     const values = settings.map((of) => text(of[label]));
-    return new Set(values).size > 1 ? row(label, values) : [];
+    // An option that another data set lacks is no difference beyond the data set itself.
+    const given = label.startsWith("Data:") ? values.filter((it) => it !== "–") : values;
+    return new Set(given).size > 1 ? row(label, values) : [];
   });
   const same = runs.length > 1 ? "These runs have the same settings." : "Tick a second run.";
   const nothing = el("tr", {}, el("td", { colspan: runs.length + 1 }, same));

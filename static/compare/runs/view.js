@@ -86,14 +86,16 @@ export async function mountRuns() {
     const ids = await attempt(trainExamples);
     examples.disabled = false;
     examples.classList.remove("busy");
+    if (ids) place.set({ runs: ids.join(), run: ids[1], at: null }, { push: true });
     await reload();
-    if (ids) place.set({ runs: ids.join() }, { push: true });
   };
 
   await reload();
   const named = place.get("runs")?.split(",").filter(Boolean).length ?? 0;
   if (named > outputs.size) toast("Some runs in this address are not on this server.", "warn");
-  if (outputs.size) place.set({ runs: slots().join() });
+  // Share, Export and the other pages need a current run: one that is on show will do.
+  const [first] = outputs.keys();
+  if (first) place.set({ runs: slots().join(), run: place.run ?? place.lastRun ?? first });
   place.onChange(show);
   // Runs are trained in other tabs, and over REST.
   const catchUp = newestOnly(reload);

@@ -1,5 +1,5 @@
 /** A sweep's charts: the median as a line, the lowest and highest seed as its range. */
-import { layerColor, translucent } from "../../shared/colors.js";
+import { translucent } from "../../shared/colors.js";
 import { shorten } from "../../shared/format.js";
 import { EPOCH_AXIS, MEASURES, isAccuracy, scoreAxis, seriesColor } from "../words.js";
 import { divergedIn, ending, lines } from "./cells.js";
@@ -18,13 +18,6 @@ const LEGEND = {
   tracegroupgap: 0,
 };
 
-/** @type {(axis: Sweep["axes"][0] | undefined, i: number) => string} */
-function colorOf(axis, i) {
-  const values = axis?.values ?? [""];
-  if (typeof values[0] === "string") return seriesColor(i);
-  return layerColor(1 + values.filter((it) => it < values[i]).length, values.length);
-}
-
 /** @type {(sweep: Sweep, measure: Measure, values: (number | null)[]) => object} */
 function axisFor({ cells }, measure, values) {
   const start = Math.min(...cells.map(({ curves }) => curves[measure]?.high[0] ?? Infinity));
@@ -38,7 +31,7 @@ export function endsFigure(sweep, measure) {
   const all = lines(sweep);
   const ends = sweep.cells.map((cell) => ending(cell, measure));
   const data = all.flatMap(({ label, cells }, j) => {
-    const color = colorOf(down, j);
+    const color = seriesColor(j);
     // Side by side, so that the ranges do not hide each other.
     const x = cells.map((_, i) => i + (0.4 * (j - (all.length - 1) / 2)) / all.length);
     const reach = (/** @type {"low" | "high"} */ end) =>
@@ -85,34 +78,35 @@ export function endsFigure(sweep, measure) {
   return { data, layout };
 }
 
-/** @type {(sweep: Sweep, measure: Measure, cells: number[]) => Figure} */
-export function curvesFigure(sweep, measure, cells) {
+/**
+ * The medians of a line of cells. Only the chosen one has its range: more would blur together.
+ * @type {(sweep: Sweep, measure: Measure, cells: number[], chosen: number) => Figure}
+ */
+export function curvesFigure(sweep, measure, cells, chosen) {
   const [across] = sweep.axes;
-  const spreads = cells.map(
-    (i) => sweep.cells[i].curves[measure] ?? { median: [], low: [], high: [] },
-  );
-  const bands = spreads.map(({ low, high }, i) => {
-    const known = [...low.keys()].filter((k) => low[k] !== null);
-    const back = [...known].reverse();
+  const { low = [], high = [] } = sweep.cells[chosen].curves[measure] ?? {};
+  const known = [...low.keys()].filter((k) => low[k] !== null);
+  const back = [...known].reverse();
+  const band = {
+    x: [...known, ...back].map((k) => sweep.epochs[k]),
+    y: [...known.map((k) => low[k]), ...back.map((k) => high[k])],
+    mode: "none",
+    fill: "toself",
+    fillcolor: translucent(seriesColor(cells.indexOf(chosen)), 0.18),
+    showlegend: false,
+    hoverinfo: "skip",
+  };
+  const medians = cells.map((cell, i) => {
+    const y = sweep.cells[cell].curves[measure]?.median ?? [];
     return {
-      x: [...known, ...back].map((k) => sweep.epochs[k]),
-      y: [...known.map((k) => low[k]), ...back.map((k) => high[k])],
-      mode: "none",
-      fill: "toself",
-      fillcolor: translucent(colorOf(across, i), 0.13),
-      legendgroup: `${i}`,
-      showlegend: false,
-      hoverinfo: "skip",
+      name: shorten(across.labels[i], 22) + (y.at(-1) === null ? " (diverged)" : ""),
+      x: sweep.epochs,
+      y,
+      mode: "lines",
+      line: { color: seriesColor(i), width: cell === chosen ? 3 : 1.4 },
     };
   });
-  const medians = spreads.map(({ median }, i) => ({
-    name: shorten(across.labels[i], 22) + (median.at(-1) === null ? " (diverged)" : ""),
-    x: sweep.epochs,
-    y: median,
-    mode: "lines",
-    line: { color: colorOf(across, i), width: 1.8 },
-    legendgroup: `${i}`,
-  }));
+  const data = [band, ...medians];
   const layout = {
     showlegend: true,
     legend: { ...LEGEND, title: { text: across.label } },
@@ -120,8 +114,8 @@ export function curvesFigure(sweep, measure, cells) {
     yaxis: axisFor(
       sweep,
       measure,
-      bands.flatMap(({ y }) => y),
+      data.flatMap(({ y }) => y),
     ),
   };
-  return { data: [...bands, ...medians], layout };
+  return { data, layout };
 }

@@ -5,11 +5,14 @@ import { el, fill, find, setText } from "../../shared/dom.js";
 import { plural } from "../../shared/format.js";
 import { currentRun } from "../../shared/live/current.js";
 import { attempt } from "../../shared/messages.js";
-import { place } from "../../shared/place.js";
+import { isRestricted, place } from "../../shared/place.js";
 import { runName } from "../words.js";
 
 /** @import {Setting} from "../types.js" */
 /** @typedef {{element: HTMLElement, values: () => (string | number)[]}} Values */
+
+/** The teacher's group of each setting that is not a group itself. @type {Record<string, string>} */
+const GROUPS = { depth: "network", activation: "network", init: "more" };
 
 /** @param {Setting} setting @returns {Values} */
 function numbers({ usual, label }) {
@@ -76,7 +79,16 @@ function axis(label, settings, first) {
 }
 
 export async function mountForm() {
-  const [settings, run] = await Promise.all([api.get("sweep-settings"), currentRun()]);
+  const [all, run] = await Promise.all([api.get("sweep-settings"), currentRun()]);
+  const settings = /** @type {Setting[]} */ (all).filter(
+    ({ name }) => !isRestricted(GROUPS[name] ?? name),
+  );
+  if (!settings.length) {
+    return fill(
+      find("#plan"),
+      el("p", { class: "hint" }, "The link that you opened locks all that a sweep could vary."),
+    );
+  }
   const { spec } = await api.get(`networks/${run.id}`, { at: place.at });
   const link = el("a", { href: place.link("") }, runName(run));
   fill(find("#base"), "All other settings are those of ", link, ". Each seed draws new weights.");

@@ -100,10 +100,10 @@ export function mountResults() {
     const line = lines(shown).find(({ cells }) => cells.includes(cell)) ?? lines(shown)[0];
     setText(
       find("#sweep-curves-title"),
-      line.label ? `On the way, with ${line.label}` : "On the way",
+      line.label ? `On the way: ${shown.axes[1].label} ${line.label}` : "On the way",
     );
     ends.draw(() => endsFigure(shown, measure));
-    curves.draw(() => curvesFigure(shown, measure, line.cells));
+    curves.draw(() => curvesFigure(shown, measure, line.cells, cell));
 
     setText(find("#cell-title"), labelsOf(shown, cell));
     const key = [shown.id, cell, measure, shown.cells[cell].runs.length].join();
