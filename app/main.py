@@ -1,5 +1,6 @@
 """Puts the application together. Nothing is opened or started until it is served."""
 
+import gc
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -30,6 +31,8 @@ def _warm_up() -> None:
     threadpool_limits(1)
     compiled.warm_up()
     threadpool_limits(1)  # The compiled loop has loaded a BLAS of its own.
+    # Otherwise every full collection pauses the server to walk all that has been imported.
+    gc.freeze()
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

@@ -74,6 +74,8 @@ def live_class(url: str, token: str) -> None:
     heavy.call.wait_until_compiled()
     students = [Student(url, token, {"seed": i}, {"epochs": 30}) for i in range(STUDENTS)]
     asyncio.run(lesson(students, heavy))
+    heavy.call.close()
+    steps = heavy.call("GET", heavy.path)["step"]
     rates = [student.frames / SECONDS for student in students]
     waits = 1000 * np.concatenate([student.waits for student in students])
     print_table(
@@ -84,7 +86,7 @@ def live_class(url: str, token: str) -> None:
             ["new frames/s, median visitor", f"{np.median(rates):.1f}", ""],
             ["a control, median", f"{np.median(waits):.0f} ms", ""],
             ["a control, 95th percentile", f"{np.percentile(waits, 95):.0f} ms", "under 100 ms"],
-            ["the large network, steps/s", f"{heavy.step / SECONDS:.0f}", ""],
+            ["the large network, steps/s", f"{steps / SECONDS:.0f}", ""],
         ],
     )
 

@@ -11,6 +11,7 @@ from backprop_playground.app.errors import Refusal, not_found
 from backprop_playground.app.live.frames import Frames
 from backprop_playground.app.live.wishes import Wishes
 from backprop_playground.app.runs.kept import KeptRun
+from backprop_playground.app.runs.slices import scoring_work
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.training.moment import Moment
@@ -21,6 +22,7 @@ PLAYING_POLL_SECONDS = 0.01
 PACED_SLICE_SECONDS = 0.012  # a network that cannot keep its pace still gets its frames
 FLAT_OUT_SLICE_SECONDS = 0.04
 MOST_ARREARS_SECONDS = 0.25
+GRID_ROWS = 15_000  # about the most that a frame puts through the network for its pictures
 
 
 class Session:
@@ -128,7 +130,8 @@ class Session:
             "stopped": stopped,
         }
         frame = await self._visitor.draw(
-            lambda: self._frames.make(run, moment, wishes.view, wishes.playing, extra)
+            lambda: self._frames.make(run, moment, wishes.view, wishes.playing, extra),
+            work=scoring_work(moment) + GRID_ROWS * len(moment.theta),
         )
         await self._socket.send_bytes(frame)
 

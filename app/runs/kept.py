@@ -163,7 +163,7 @@ class KeptRun:
         began = time.perf_counter()
         errand.take_slice(self.run)
         self._seconds_trained += time.perf_counter() - began
-        draft = self.draft and self.run.now.step == 0
+        draft = self.draft and (self._label.scratch or self.run.now.step == 0)
         self._label = replace(self._label, draft=draft, updated=now())
         self.revision += 1
 

@@ -17,13 +17,14 @@ class Label:
     name: str | None = None
     draft: bool = False
     parent: Parent | None = None
+    scratch: bool = False
     id: str = field(default_factory=new_id)
     created: datetime = field(default_factory=now)
     updated: datetime = field(default_factory=now)
 
     @classmethod
     def of(cls, it: Summary) -> "Label":
-        return cls(it.name, it.draft, it.parent, it.id, it.created, it.updated)
+        return cls(it.name, it.draft, it.parent, it.scratch, it.id, it.created, it.updated)
 
     def summary(self, run: Run, moment: Moment, exact: bool = True) -> Summary:
         train, test, penalty = moment.scores if exact else moment.estimate

@@ -37,8 +37,10 @@ class Networks:
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._saving: dict[KeptRun, asyncio.Task[None]] = {}
 
-    async def create(self, spec: Spec, name: str | None = None, draft: bool = False) -> KeptRun:
-        label = Label(name or None, draft and not name)
+    async def create(
+        self, spec: Spec, name: str | None = None, draft: bool = False, scratch: bool = False
+    ) -> KeptRun:
+        label = Label(name or None, draft and not name, scratch=scratch)
         return await self.share.compute(lambda: self.keep(Run(spec, self.store.tables.get), label))
 
     async def add(

@@ -31,6 +31,7 @@ class Summary(Answer):
     id: str = Field(examples=["3f9c2a71d04be865"])
     name: str | None
     draft: bool = Field(description="Left out of the list until it is trained, edited or named.")
+    scratch: bool = Field(default=False, description="A lesson's: training leaves it a draft.")
     step: int
     epoch: int = Field(description="Epochs completed.")
     train: Score

@@ -20,7 +20,7 @@ class Visitor:
         self.account = account
         self.quotas = quotas
         self.compute = share.compute
-        self.draw = easel.compute  # for live frames
+        self.draw = easel.draw  # for live frames
         self.files = Files(account)
         self.tables = Tables(account, memory)
         self.networks = Networks(RunStore(account, self.tables), memory, share, quotas)

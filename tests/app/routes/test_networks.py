@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from backprop_playground.app.runs.networks import DRAFTS_KEPT
+from backprop_playground.core import Spec
 from tests.app.serving import create, listed_ids, ok, state
 
 POINTS = {"inputs": [[0, 1], [1, 0]], "targets": [[1, 0], [0, 1]]}
@@ -192,3 +193,12 @@ def test_old_drafts_go_unless_a_page_has_them_open(client):
         drafts += [create(client, params={"draft": True}) for _ in range(DRAFTS_KEPT)]
     statuses = [client.get(path).status_code for path in (kept, shown, *drafts[:2])]
     assert statuses == [200, 200, 404, 200]
+
+
+def test_a_scratch_run_stays_out_of_the_list_until_it_is_named(client):
+    networks = client.app.state.commons.visitor("local").networks
+    kept = client.portal.call(lambda: networks.create(Spec(), draft=True, scratch=True))
+    assert ok(client.post(f"/api/networks/{kept.id}/step"))["draft"]
+    assert listed_ids(client) == []
+    client.patch(f"/api/networks/{kept.id}", json={"name": "Mine"})
+    assert listed_ids(client) == [kept.id]
