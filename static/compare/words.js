@@ -66,6 +66,12 @@ export const EPOCH_AXIS = {
   zeroline: false,
 };
 
+/** @param {number} decades Plotly's own ticks on a log axis crowd a small chart. */
+function ticks(decades) {
+  if (decades > 1.6) return { dtick: Math.ceil(decades / 5) };
+  return decades > 0.7 ? { dtick: "D2" } : { nticks: 5 };
+}
+
 /**
  * @param {string} text
  * @param {(number | null)[]} values all that the axis must show
@@ -78,7 +84,7 @@ export function logAxis(text, values) {
     title: { text },
     type: "log",
     range: [low - margin, high + margin],
-    ...(high - low > 1.6 ? { dtick: Math.ceil((high - low) / 5) } : { nticks: 5 }),
+    ...ticks(high - low),
     minorloglabels: "complete",
     // Far from 1, powers of ten are shorter than rows of zeros.
     ...(low > -5 && high < 5 && { tickformat: "~g" }),

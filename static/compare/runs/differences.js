@@ -25,7 +25,8 @@ const labelOf = (name) =>
 /** @param {unknown} value @returns {string} */
 function text(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
-  return Array.isArray(value) ? value.join(", ") || "–" : `${value ?? "–"}`;
+  const words = Array.isArray(value) ? value.join(", ") : `${value ?? ""}`;
+  return words.replaceAll("_", " ") || "–";
 }
 
 /** @param {any[]} hidden @param {string} name One value if all layers share it. */
