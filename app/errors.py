@@ -46,7 +46,7 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
         401: "A shared server needs its join link or a visitor's key",
         403: "The request came from another site",
         404: "You have no such thing",
-        409: "It is in use",
+        409: "It cannot be done as things stand",
         413: "Too large for a limit, a quota or the disk",
         422: "A field cannot be used",
         429: "Too many of your requests are waiting",

@@ -127,6 +127,12 @@ def endpoints(call: Caller, scale: int) -> Iterator[tuple[str, str, Job]]:
     yield "fork", "100,000 steps", lambda: call("POST", f"{path}/fork", {"at": next(past)})
     yield "history", "100,000 steps", getting(f"{path}/history")
 
+    def sweep() -> None:
+        plan = {"vary": {"learning_rate": [0.01, 0.1]}, "seeds": 2, "epochs": 100 * scale}
+        call.send("GET", f"/sweeps/{call('POST', '/sweeps', plan)['id']}?wait=60")
+
+    yield "sweep", "4 runs of 100 epochs", sweep
+
 
 def growth(call: Caller) -> None:
     rows: dict[str, list[Any]] = {}

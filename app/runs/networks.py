@@ -16,7 +16,7 @@ from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.run import Run
 
 DRAFTS_KEPT = 30
-SAVE_WITHIN_SECONDS = 0.9
+SAVE_WITHIN_SECONDS = 0.8  # leaves time for the save itself within the second that may be lost
 
 
 def memory_bytes(run: Run) -> int:

@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.checks import (
 
 from backprop_playground.app.main import create_app
 from backprop_playground.app.settings import Quotas, Settings
-from tests.app.serving import create, on_a_socket, upload
+from tests.app.serving import create, ok, on_a_socket, upload
 
 CHECKS = [
     not_a_server_error,
@@ -39,17 +39,26 @@ def client(tmp_path_factory):
         yield client
 
 
+def something_of(client, noun):
+    """The id of a new thing of that kind, so that requests get past the 404."""
+    if noun == "tables":
+        return upload(client)
+    if noun == "sweeps":
+        for earlier in ok(client.get("/api/sweeps")):
+            client.delete(f"/api/sweeps/{earlier['id']}")
+        plan = {"vary": {"depth": [1]}, "seeds": 1, "epochs": 1}
+        id = ok(client.post("/api/sweeps", json=plan))["id"]
+        return ok(client.get(f"/api/sweeps/{id}", params={"wait": 60}))["id"]
+    if noun in ("networks", "shares"):
+        path = create(client)
+        id = ok(client.post(f"{path}/step", json={"steps": 50}))["id"]
+        return id if noun == "networks" else ok(client.post(f"{path}/shares"))["id"]
+    return None
+
+
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
 def test_no_request_gets_a_500_or_an_answer_off_its_schema(client, operation):
-    network = create(client)
-    client.post(f"{network}/step", json={"steps": 50})
-    ids = {"networks": network.rpartition("/")[2], "tables": upload(client)}
-    if operation.path.startswith("/api/sweeps/"):
-        plan = {"vary": {"depth": [1, 2]}, "seeds": 1, "epochs": 1}
-        ids["sweeps"] = client.post("/api/sweeps", json=plan).json().get("id")
-    if operation.path.startswith("/api/shares/"):
-        ids["shares"] = client.post(f"{network}/shares").json()["id"]
-    real_id = ids.get(operation.path.split("/")[2])
+    real_id = something_of(client, operation.path.split("/")[2])
     modes = schemathesis.GenerationMode
     cases = st.one_of(operation.as_strategy(mode) for mode in modes)
 
@@ -61,7 +70,10 @@ def test_no_request_gets_a_500_or_an_answer_off_its_schema(client, operation):
     @given(cases)
     def ask(case):
         if real_id:
-            case.path_parameters = dict.fromkeys(case.path_parameters, real_id)
+            case.path_parameters = {
+                name: real_id if name.endswith("id") else it
+                for name, it in case.path_parameters.items()
+            }
         case.call_and_validate(base_url=str(client.base_url), checks=CHECKS)
 
     ask()
