@@ -54,12 +54,11 @@ def test_a_run_on_a_table_offers_its_project_file_and_its_code(page, api):
 
 
 def test_a_tensorflow_playground_link_opens_after_its_quirks_are_shown(page, api):
-    notes = api.post("/api/imports/tensorflow-playground", json={"url": EXAMPLE}).json()["notes"]
     dialog = share(page, id := api.post("/api/networks", json={}).json()["id"])
     dialog.get_by_role("button", name="From TensorFlow Playground").click()
-    dialog.get_by_role("textbox").fill(EXAMPLE)
+    dialog.get_by_role("textbox").fill(f"{EXAMPLE}&batchSize=7")
     page.keyboard.press("Enter")
-    expect(dialog.locator(".notice")).to_have_text(notes)
+    expect(dialog.locator(".notice")).to_contain_text("Batches of 7")
     page.keyboard.press("Enter")
     page.wait_for_url(lambda url: id not in url)
     assert api.get(f"/api/networks/{run_on(page)}").json()["name"] == "From TensorFlow Playground"
