@@ -27,6 +27,7 @@ from benchmarks.correct_networks import correct_network, slightly_off
 from benchmarks.learners.trials import PER_LAYER, UNCATALOGUED, Answer, Trial, on_paper, trial
 from benchmarks.report import print_table
 
+FIRST_SEED = 1_000  # the tests use the low ones
 KINDS: dict[str, Callable[[int], Trial]] = {
     "correct code": partial(trial, pool=[], faults=0),
     "one mistake": partial(trial, pool=list(MISTAKES)),
@@ -55,16 +56,16 @@ def outcome(it: Trial, answer: Answer) -> str:
 
 
 def diagnosis_table(trials: int) -> None:
-    rows = []
+    rows, seeds = [], range(FIRST_SEED, FIRST_SEED + trials)
     for kind, make in KINDS.items():
-        drawn = [make(seed) for seed in range(trials)]
+        drawn = [make(seed) for seed in seeds]
         for way, ask in WAYS.items():
             # The checker's own networks have other layers than the trial's.
             if way == "function" and kind in ("one mistake, in one layer", "not in the catalogue"):
                 continue
             outcomes = [outcome(it, ask(it)) for it in drawn]
             rows.append([kind, way, *map(outcomes.count, ("right", "missed", "misnamed"))])
-    verdicts = [on_paper(seed) for seed in range(trials)]
+    verdicts = [on_paper(seed) for seed in seeds]
     rows.append(
         [
             "correct, every step rounded",
@@ -89,7 +90,7 @@ def gradient_check_table(networks: int) -> None:
     caught = sum(not check_network(*question).passed for question in planted)
     rows: list[list[object]] = [
         [f"False alarms on {networks:,} correct networks", alarms],
-        ["Probes; at a kink; unsettled", f"{probes:,}; {kinks:,}; {unsettled:,}"],
+        ["Probes; at a kink; not measurable", f"{probes:,}; {kinks:,}; {unsettled:,}"],
         ["One layer 0.1% off, caught", f"{caught} of {len(planted)}"],
     ]
     print_table("Gradient check", ["", ""], rows)
@@ -163,4 +164,4 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         time_table()
         gradient_check_table(1_000 if full else 100)
-        diagnosis_table(380 if full else 38)
+        diagnosis_table(190 if full else 19)

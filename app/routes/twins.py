@@ -35,7 +35,7 @@ class PlantableMistake(NamedMistake):
 
 class TwinsRequest(Planting):
     steps: int = Field(default=2_000, ge=0, le=1_000_000)
-    max_seconds: float = Field(default=3, gt=0, le=30)
+    max_seconds: float = Field(default=3, gt=0, le=10)
 
 
 class TensorAlignment(Answer):

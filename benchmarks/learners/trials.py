@@ -71,6 +71,12 @@ class Trial:
                     return f"∇{letter}({k})"
         return None
 
+    def is_typical(self) -> bool:
+        """Whether the first wrong tensor stays the same with no unit off and all signs turned."""
+        faults = self.task.faults | {"sign_flipped": None}
+        other = replace(self, task=replace(self.task, activation="sin", faults=faults))
+        return self.first_change() == other.first_change(sign_flipped=None)
+
     def over_rest(self, written: Any = None) -> Answer:
         gradients = self.gradients(**self.task.faults)
         if written:
@@ -150,11 +156,9 @@ def trial(seed: int, pool: list[str], faults: int = 1, one_layer: bool = False) 
             names = [pool[seed % len(pool)], str(random.choice(pool))][:faults] if faults else []
         found = random_trial(random, names, one_layer)
         others = [{k: v for k, v in found.task.faults.items() if k != name} for name in names]
-        if len(set(names)) == faults and all(found.first_change(**it) for it in others):
-            # Units that are off for every sample would move the first wrong tensor.
-            lively = replace(found, task=replace(found.task, activation="sin"))
-            if pool != UNCATALOGUED or found.first_change() == lively.first_change():
-                break
+        shows = len(set(names)) == faults and all(found.first_change(**it) for it in others)
+        if shows and (pool != UNCATALOGUED or found.is_typical()):
+            break
     return found
 
 

@@ -64,9 +64,11 @@ def relative_error(analytic: float, found: Difference, tolerance: float = TOLERA
     return abs(analytic - found.centred) / scale
 
 
-def first_epsilon(noise: float, slope: float, tolerance: float = TOLERANCE) -> float:
-    """1e-5, or more where that would leave a slope of this size in the noise."""
-    return min(1e-2, max(1e-5, noise / tolerance / slope)) if slope else 1e-5
+def first_epsilon(
+    noise: float, slope: float, tolerance: float = TOLERANCE, reach: float = 1e-2
+) -> float:
+    """1e-5, or more where that would leave a slope of this size in the noise; never past reach."""
+    return min(reach, max(1e-5, noise / tolerance / slope) if slope else 1e-5)
 
 
 def probe_once(curve: Curve, analytic: float, epsilon: float) -> Probe:
@@ -100,7 +102,7 @@ def probe(curve: Curve, analytic: float, epsilon: float, tolerance: float = TOLE
 def has_settled(last: Difference, found: Difference, analytic: float) -> bool:
     drift = abs(found.centred - last.centred)
     small = min(0.1 * abs(found.centred - analytic), 1e-3 * abs(found.centred) + found.noise)
-    return drift <= small
+    return drift <= small and abs(found.bend) <= 1.1 * abs(last.bend) + 4 * found.noise
 
 
 def stays_bent(last: Difference, found: Difference, analytic: float) -> bool:

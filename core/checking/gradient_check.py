@@ -117,12 +117,12 @@ def check_network(
     plan = plan_for(network, len(batch.y))
     objective = Objective(network, batch, plan.rows)
     of_cost, of_penalty = (network.with_theta(it) for it in objective.gradients(rule))
-    random = np.random.default_rng(0)
+    random, overall = np.random.default_rng(0), float(np.abs(of_cost.theta).max())
 
     def check(tensor: Tensor, part: Part) -> TensorCheck:
         cost_gradient = tensor.parameters(of_cost)
         gradient = (cost_gradient if part == "cost" else tensor.parameters(of_penalty)).ravel()
-        largest = float(np.abs(gradient).max())
+        largest, reach = float(np.abs(gradient).max()), objective.reach(tensor)
         curve_of = objective.cost_curve if part == "cost" else objective.penalty_curve
         # The penalty's share is found by subtracting the cost's, which leaves some rounding.
         blur = 0 if part == "cost" else ROUNDING * float(np.abs(cost_gradient).max())
@@ -130,9 +130,12 @@ def check_network(
         def along(where: int | slice, direction: Array | float, size: float) -> Probe:
             curve = curve_of(tensor, where, direction)
             analytic = float(np.sum(gradient[where] * direction))
-            start = epsilon or first_epsilon(curve.noise, size)
+            start = epsilon or first_epsilon(curve.noise, size or overall, reach=reach)
             curve = curve._replace(noise=curve.noise + blur * start)
-            return (probe_once if epsilon else probe)(curve, analytic, start)
+            found = (probe_once if epsilon else probe)(curve, analytic, start)
+            # Agreement means nothing where the noise is larger than any entry of the tensor.
+            drowned = found.status == "ok" and 0 < (size or overall) < curve.noise / found.epsilon
+            return found._replace(status="unsettled") if drowned else found
 
         entries = {i: along(i, 1.0, largest) for i in positions(gradient, plan.entries, random)}
         typical = float(np.sqrt(np.mean(np.square(gradient))))
@@ -224,4 +227,6 @@ def probe_parameter(
     parts = [it(tensor, position, 1.0) for it in (objective.cost_curve, objective.penalty_curve)]
     curve = parts[0].plus(parts[1])
     slope = float(analytic.flat[position])
-    return probe(curve, slope, first_epsilon(curve.noise, abs(slope)))
+    return probe(
+        curve, slope, first_epsilon(curve.noise, abs(slope), reach=objective.reach(tensor))
+    )

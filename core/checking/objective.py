@@ -121,6 +121,12 @@ class Objective:
         start = at(0).value
         return Curve(at, start, 4 * ROUNDING * start)
 
+    def reach(self, tensor: Tensor) -> float:
+        """The largest useful ε. It is tiny if the cost hangs on the parameters' last digits."""
+        sensitivity = self.noise / ROUNDING / max(1, self.cost)
+        size = max(1, float(np.abs(tensor.parameters(self.network)).max()))
+        return size * max(1e-15, 0.1 / max(10, sensitivity))
+
     def _rounding_noise(self) -> float:
         """Each value's rounding error, times how much the cost depends on that value."""
         network, record = self.network, self.record

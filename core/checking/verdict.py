@@ -38,5 +38,5 @@ def coverage(check: GradientCheck) -> list[str]:
     if kinks := check.count("kink"):
         notes.append(f"{kinks:,} crossed a kink, where there is no one slope, and were not judged.")
     if unsettled := check.count("unsettled"):
-        notes.append(f"{unsettled:,} did not settle at any ε, and were not judged.")
+        notes.append(f"{unsettled:,} were too faint or too steep to measure.")
     return notes

@@ -16,7 +16,7 @@ const MEANINGS = {
   ok: "",
   wrong: " They disagree.",
   kink: " The probe crosses a kink, so it is not judged.",
-  unsettled: " The difference settles at no ε, so it is not judged.",
+  unsettled: " It is too faint or too steep to measure, so it is not judged.",
 };
 const PARTS = [
   { value: "cost", label: "Cost", title: "Show the check of the cost's gradient." },
@@ -63,9 +63,10 @@ export class CheckPanel {
 
   constructor() {
     const legend = mapLegend([
-      ["ok", "agrees (darker: nearer the limit)"],
+      ["ok", "agrees (stronger: nearer the limit)"],
       ["wrong", "disagrees"],
       ["kink", "kink"],
+      ["unsettled", "not measurable"],
     ]);
     legend.append(el("span", {}, el("i", { class: "key" }), "not sampled"));
     const scales = segmented("Scale", SCALES, "linear", (scale) => {

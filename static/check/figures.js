@@ -11,7 +11,7 @@ const MARKERS = {
   ok: { name: "agrees", color: "good", symbol: "circle" },
   wrong: { name: "disagrees", color: "bad", symbol: "x" },
   kink: { name: "kink", color: "warn", symbol: "triangle-down" },
-  unsettled: { name: "unsettled", color: "muted", symbol: "circle-open" },
+  unsettled: { name: "not measurable", color: "muted", symbol: "circle-open" },
 };
 
 /** @type {(text: string, more?: object) => object} */

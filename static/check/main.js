@@ -77,6 +77,7 @@ const update = newestOnly(async () => {
   if (stage.firstChild !== view.element) fill(stage, view.element);
   isBehind = live.playing && !VIEWS[name].follows;
   stage.classList.toggle("behind", isBehind);
+  view.element.inert = isBehind;
   if (isBehind) return;
 
   asking = new AbortController();

@@ -34,17 +34,22 @@ export class Maps {
   draw(layers, hint) {
     this.#painters = [];
     this.#readout.textContent = hint;
-    const room = layers.length > 6 ? 84 : 176;
+    const many = this.#layers.classList.toggle("many", layers.length > 6);
+    const room = many ? 72 : 176;
     const figures = layers.map(({ layer, passed, maps }) => {
       const [units, inputs] = maps[0].shape;
-      const side = Math.min(LARGEST_CELL, room / units, (1.6 * room) / inputs);
+      const side = Math.min(LARGEST_CELL, room / units, ((many ? 1.3 : 1.6) * room) / inputs);
       // A very oblong matrix is stretched, so that its short side stays visible.
       const height = Math.max(side, Math.min(12, room / units));
-      const badge = el(
-        "span",
-        { class: `badge ${passed ? "good" : "bad"}` },
-        passed ? "right" : "wrong",
+      const judged = maps.some(
+        (it) => it.complete || it.cells.some(({ status }) => status === "ok"),
       );
+      const [mood, word] = !passed
+        ? ["bad", "wrong"]
+        : judged
+          ? ["good", "right"]
+          : ["", "unknown"];
+      const badge = el("span", { class: `badge ${mood}` }, word);
       return el(
         "div",
         { class: "layer-map" },

@@ -146,7 +146,10 @@ class Case:
         rough = self.network.with_theta(
             noise.stray(self.network, self.record, self.truth.theta, *errors)
         )
-        written = {it: digits.slack(it.parameters(self.truth)) for it in self.given}
+        written = {
+            it: digits.slack(np.fmin(np.abs(values), np.abs(it.parameters(self.truth))))
+            for it, values in self.given.items()
+        }
         return {
             it: np.minimum(
                 slack + 3 * it.parameters(rough).max(),

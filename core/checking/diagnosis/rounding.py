@@ -26,6 +26,7 @@ class Digits(NamedTuple):
         """Few enough digits to have been written down, and enough to calculate on with."""
         return self.figures <= 7 and max(self.figures, self.decimals) >= 2
 
+    @np.errstate(divide="ignore")
     def slack(self, values: Array) -> Array:
         """Half a unit in the last place, whether that was set by decimals or by figures."""
         leading = np.floor(np.log10(np.abs(np.nan_to_num(values, posinf=0, neginf=0))))

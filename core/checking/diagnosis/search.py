@@ -141,8 +141,12 @@ class Search:
             tensor.parameters(case.gradient(theory._replace(learning_rate=rate).rule))
             for rate in (0.0, 1.0)
         )
-        per_rate = per_rate - without
-        rate = float(np.vdot(case.given[tensor] - without, per_rate) / np.vdot(per_rate, per_rate))
+        # Each entry allows an interval of rates; take the middle of what they have in common.
+        slope = per_rate - without
+        slack = case.slack[Closeness.FLOAT64][tensor] + 1e-12 * np.abs(without).max()
+        rates, margins = (case.given[tensor] - without) / slope, slack / np.abs(slope)
+        low, high = (np.where(slope, it, np.nan) for it in (rates - margins, rates + margins))
+        rate = float(np.fmax.reduce(low, None) + np.fmin.reduce(high, None)) / 2
         climbs = any(it.name == "sign_flipped" for it in theory.suspects)
         if not (abs(rate) if climbs else rate) > 0:
             return theory, fit

@@ -56,7 +56,7 @@ def try_family(subject: Subject, family: list[Sizes]) -> Trial | None:
     manners = next((found for sizes in family if (found := subject.manners(sizes))), [])
     options, cases = [], []
     for manner in manners[:MOST_MANNERS]:
-        attempts = [subject.attempt_on(sizes, manner) for sizes in family]
+        attempts = [subject.attempt_on(sizes, manner, draw) for draw, sizes in enumerate(family)]
         ran = [(it, given) for it in attempts if (given := it.read(manner))]
         failed = [it for it in attempts if not it.read(manner)]
         for output in subject.statement.outputs(family[0]) if ran else []:
@@ -159,7 +159,8 @@ def setting(subject: Subject, trial: Trial) -> dict[str, str]:
     penalties = [
         f"{name} = {it:g}" for name, it in (("l1", statement.l1), ("l2", statement.l2)) if it
     ]
-    networks = ", ".join("-".join(map(str, it.probe.network.sizes)) for it in trial.ran)
+    sizes = ("-".join(map(str, it.probe.network.sizes)) for it in trial.ran)
+    networks = ", ".join(dict.fromkeys(sizes))
     loss = f"{statement.reduction} of {statement.loss}"
     return {
         "Objective": ", ".join([*hidden, f"{trial.output} output", loss, *penalties]),

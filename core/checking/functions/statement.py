@@ -69,7 +69,7 @@ class Statement(Model):
         """Layer sizes to try. In each family the first has no two alike, so shapes are telling;
         the others have square layers, which hide some mistakes from NumPy's shape errors."""
         if self.sizes:
-            return [[tuple(self.sizes)]]
+            return [[tuple(self.sizes)] * 3]
         depths = [len(self.activation)] if isinstance(self.activation, list) else [2, 1, 3]
         widths = [OUTPUT_UNITS] if self.output == "softmax" else [OUTPUT_UNITS, 1]
         return [family(hidden, outputs) for outputs in widths for hidden in depths]
@@ -113,12 +113,12 @@ class Probe(NamedTuple):
         return self._replace(network=network)
 
 
-def make_probe(statement: Statement, sizes: tuple[int, ...], classes: bool) -> Probe:
-    """Moderate numbers, with units both on and off in every layer, and the same on every run."""
+def make_probe(statement: Statement, sizes: tuple[int, ...], classes: bool, draw: int) -> Probe:
+    """Moderate numbers, with units both on and off in every layer, the same for each `draw`."""
     rows = next(n for n in count(7) if n not in sizes)
     names = ["identity", *statement.activations(len(sizes) - 1), "identity"]
     for seed in range(20):
-        random = np.random.default_rng([seed, *sizes])
+        random = np.random.default_rng([draw, seed, *sizes])
         theta = random.normal(0, 0.4, count_parameters(sizes))
         W, b = split(theta, sizes)
         for weights in W[1:]:

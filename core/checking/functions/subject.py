@@ -1,7 +1,7 @@
 """A user's backward pass, and the search for the way in which it expects to be called."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,11 +67,13 @@ class Subject:
 
     def __post_init__(self) -> None:
         self.takes_biases = takes_biases(self.function)
-        self._probes = cache(lambda sizes, classes: make_probe(self.statement, sizes, classes))
+        self._probes = cache(partial(make_probe, self.statement))
 
-    def probe(self, sizes: Sizes, convention: Convention, has_biases: bool = True) -> Probe:
+    def probe(
+        self, sizes: Sizes, convention: Convention, has_biases: bool = True, draw: int = 0
+    ) -> Probe:
         labelled = convention.targets != "matrix" and sizes[-1] > 1
-        probe: Probe = self._probes(sizes, labelled or self.statement.loss == "cross_entropy")
+        probe = self._probes(sizes, labelled or self.statement.loss == "cross_entropy", draw)
         return probe if has_biases else probe.without_biases()
 
     def arguments(self, probe: Probe, convention: Convention) -> list[Any]:
@@ -84,9 +86,9 @@ class Subject:
         arguments = self.arguments(probe, convention)
         return Attempt(probe, convention, call(function or fresh(self.function), arguments))
 
-    def attempt_on(self, sizes: Sizes, manner: Manner) -> Attempt:
+    def attempt_on(self, sizes: Sizes, manner: Manner, draw: int) -> Attempt:
         return self.attempt(
-            self.probe(sizes, manner.convention, manner.has_biases), manner.convention
+            self.probe(sizes, manner.convention, manner.has_biases, draw), manner.convention
         )
 
     def manners(self, sizes: Sizes) -> list[Manner]:

@@ -143,3 +143,22 @@ def test_a_challenge_fails_the_check_without_giving_its_mistake_away(client):
         ]
         found.add(hidden["name"])
     assert len(found) > 1
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+@pytest.mark.parametrize(("scale", "layers"), [(0, 2), (1e-30, 12), (1e20, 2), (1e20, 20)])
+def test_extreme_networks_get_an_answer_or_a_refusal(client, precision, scale, layers):
+    hidden = [{"units": 2, "activation": "identity"}] * layers
+    path = create(client, {"hidden": hidden, "init_scale": scale, "precision": precision})
+    ones = {"layers": [{"weights": [[1, 1], [1, 1]]}] * (layers + 1)}
+    for route, body in [
+        ("gradient-check", {}),
+        ("gradient-check", {"challenge": 3, "epsilon": 1}),
+        ("diagnose", ones),
+        ("twins", {"backward": "batch_scale", "steps": 3}),
+        ("guess", {"challenge": 3}),
+    ]:
+        answer = client.post(f"{path}/{route}", json=body)
+        assert answer.status_code in (200, 422)
+        assert '"max_relative_error":null' not in answer.text
+        assert "NaN," not in answer.text

@@ -98,3 +98,14 @@ def test_the_error_falls_as_epsilon_squared_until_rounding_takes_over():
     error = {round(np.log10(it.epsilon), 1): it.centred for it in points}
     assert error[-2] / error[-3] == pytest.approx(100, rel=0.05)
     assert error[-5] < 1e-8 < error[-13]
+
+
+def test_a_chaotic_network_raises_no_false_alarm():
+    run = Run({"hidden": [{"units": 6, "activation": "sin"}] * 20, "init_scale": 8})
+    assert check_network(*run.now.question()).passed
+
+
+def test_a_gradient_lost_in_rounding_is_not_called_right():
+    run = Run({"hidden": [{"units": 2, "activation": "sigmoid"}] * 30})
+    *_, first_layer = check_network(*run.now.question()).tensors
+    assert {it.status for it in first_layer.probes} == {"unsettled"}
