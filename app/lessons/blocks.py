@@ -29,11 +29,11 @@ View = Literal[
 class Doing(Model):
     """What a learner does, from a fresh start."""
 
-    choose: Choices = {}
+    choose: Choices = Field(default={})
     setup: Settings = Field(default={}, description="Settings that no control offers.")
     train: bool = Field(default=False, description="One press of Train.")
     steps: int = Field(default=0, ge=0, le=1_000_000)
-    answers: Answers = {}
+    answers: Answers = Field(default={})
     paste: list[str] = Field(default=[], description="Formulas of the gradients to hand in.")
 
 
@@ -59,16 +59,19 @@ class Predict(Model):
 class Try(Model):
     kind: Literal["try"] = "try"
     text: Prose
-    choose: Choices = {}
+    choose: Choices = Field(default={})
     train: bool = False
 
 
-class Goal(Model):
+class ShownGoal(Model):
     kind: Literal["goal"] = "goal"
     text: Prose
     hint: Prose = ""
-    when: str = Field(exclude=True)
-    solution: Doing = Field(exclude=True)
+
+
+class Goal(ShownGoal):
+    when: str
+    solution: Doing
 
 
 class Figure(Model):
@@ -89,7 +92,7 @@ class Claim(Doing):
     holds: list[str] = Field(min_length=1)
 
 
-Shown = Text | Predict | Try | Goal | Figure | Stage
+Shown = Text | Predict | Try | ShownGoal | Figure | Stage
 FENCED: dict[str, type[Shown | Claim]] = {
     "predict": Predict,
     "try": Try,

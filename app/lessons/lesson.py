@@ -9,8 +9,17 @@ from functools import cached_property
 
 from pydantic import Field, ValidationError
 
-from backprop_playground.app.errors import explain
-from backprop_playground.app.lessons.blocks import FENCED, Claim, Goal, Shown, Text, Try, View
+from backprop_playground.app.errors import Refusal, explain
+from backprop_playground.app.lessons.blocks import (
+    FENCED,
+    Claim,
+    Figure,
+    Goal,
+    Shown,
+    Text,
+    Try,
+    View,
+)
 from backprop_playground.app.lessons.expressions import names_in
 from backprop_playground.app.lessons.markup import LIVE, markdown
 from backprop_playground.app.lessons.readings import READINGS, Bench, Subject, Work
@@ -25,17 +34,17 @@ FRONT_MATTER = re.compile(r"\+\+\+\n(.*?)^\+\+\+$", re.DOTALL | re.MULTILINE)
 
 class Variant(Model):
     label: str
-    setup: Settings = {}
+    setup: Settings = Field(default={})
 
 
 class FrontMatter(Model):
     title: str
     summary: str
-    views: list[View] = ["diagram", "plane", "loss"]
-    setup: Settings = {}
+    views: list[View] = Field(default=["diagram", "plane", "loss"])
+    setup: Settings = Field(default={})
     exercise: Exercise | None = None
     networks: dict[str, Variant] = Field({"network": Variant(label="")}, min_length=1, max_length=4)
-    controls: dict[str, Control] = {}
+    controls: dict[str, Control] = Field(default={})
 
     def chosen(self, choices: Choices) -> dict[str, str]:
         """The label of every control's option."""
@@ -90,7 +99,9 @@ def blaming(*place: str) -> Iterator[None]:
     """Whatever is wrong in here is reported as being at this place."""
     try:
         yield
-    except ValueError as error:
+    except Refusal:
+        raise  # a full disk or a quota is not the file's fault
+    except (ValueError, RecursionError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
         message = str(cause).replace(" against /docs", "").removeprefix("body: ")
         raise InputError(", ".join(place), message) from None
@@ -141,6 +152,8 @@ def _live_formulas(block: Shown | Claim) -> list[str]:
 
 def _check_block(block: Shown | Claim, front: FrontMatter) -> None:
     formulas = {"\\live": _live_formulas(block)}
+    if block == Figure(view="quiz") and not front.exercise:
+        raise InputError("view", "a quiz needs an [exercise] in the front matter")
     if isinstance(block, Try):
         front.setups(block.choose)
     elif isinstance(block, Goal):

@@ -17,7 +17,7 @@ def markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-    parser = MarkdownIt("js-default").disable("image")
+    parser = MarkdownIt("js-default", {"typographer": True}).disable(["image", "replacements"])
     return parser.use(dollarmath_plugin, allow_labels=False)
 
 

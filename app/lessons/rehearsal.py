@@ -13,11 +13,12 @@ from backprop_playground.core.training.run import Run
 
 def after(lesson: Lesson, doing: Doing) -> Bench:
     setups = lesson.front.setups(doing.choose, doing.setup)
-    moments = {}
-    for name, setup in setups.items():
-        run = Run(setup.spec)
-        run.advance(doing.steps + doing.train * setup.epochs * run.now.steps_per_epoch)
-        moments[name] = run.now
+    runs = {name: Run(setup.spec) for name, setup in setups.items()}
+    first = next(iter(setups))
+    steps = doing.steps + doing.train * setups[first].epochs * runs[first].now.steps_per_epoch
+    for run in runs.values():
+        run.advance(steps)
+    moments = {name: run.now for name, run in runs.items()}
     bench = lesson.front.bench(setups, moments, Work())
     pasted = "\n\n".join(str(np.asarray(evaluate(it, bench)).tolist()) for it in doing.paste)
     return lesson.front.bench(setups, moments, Work(answers=doing.answers, gradients=pasted))

@@ -69,6 +69,7 @@ class Control(Model):
     def settings(self) -> Mapping[str, Settings]:
         """What each option changes, by its label."""
         options = self.options
+        values: dict[str, Any]
         values = options if isinstance(options, dict) else {label_of(it): it for it in options}
         for name in reversed(self.sets.split(".") if self.sets else []):
             values = {label: {name: value} for label, value in values.items()}

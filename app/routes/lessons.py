@@ -152,9 +152,11 @@ async def start(
 ) -> LessonNetworks:
     """Builds the lesson's networks. They stay out of the list of runs until named or edited."""
     setups = lesson.front.setups(body.choose)
-    built = {
-        name: await visitor.networks.create(it.spec, draft=True) for name, it in setups.items()
-    }
+    with blaming(lesson.file, "setup"):
+        built = {
+            name: await visitor.networks.create(it.spec, draft=True, scratch=True)
+            for name, it in setups.items()
+        }
     first = next(iter(setups))
     return LessonNetworks(
         choose=lesson.front.chosen(body.choose),

@@ -23,7 +23,11 @@ function element(block, bench) {
     case "try":
       return experiment(block, bench);
     case "goal":
-      return goal(block, bench, bench.lesson.blocks.filter((it) => it.kind === "goal").indexOf(block));
+      return goal(
+        block,
+        bench,
+        bench.lesson.blocks.filter((it) => it.kind === "goal").indexOf(block),
+      );
     case "figure":
       return view(block.view, bench);
     case "stage":
@@ -35,11 +39,33 @@ function element(block, bench) {
 function followStages(article, bench) {
   const marks = [...article.querySelectorAll("[data-stage]")];
   function update() {
-    const passed = marks.findLast((it) => it.getBoundingClientRect().top < innerHeight * READING_LINE);
+    const passed = marks.findLast(
+      (it) => it.getBoundingClientRect().top < innerHeight * READING_LINE,
+    );
     bench.reach((passed ?? marks[0])?.getAttribute("data-stage") ?? "f");
   }
   addEventListener("scroll", update, { passive: true });
   update();
+}
+
+/**
+ * Keeps the controls in the address, for a reload or a teacher's link.
+ * @param {Bench} bench
+ * @returns {import("./types.js").Choices} those that it holds now
+ */
+function choicesInAddress(bench) {
+  const { controls } = bench.lesson;
+  bench.on("state", () => {
+    for (const { name, start } of controls) {
+      place.set({ [`set.${name}`]: bench.choices[name] === start ? null : bench.choices[name] });
+    }
+  });
+  return Object.fromEntries(
+    controls.map(({ name, options, start }) => [
+      name,
+      options.find((it) => it === place.get(`set.${name}`)) ?? start,
+    ]),
+  );
 }
 
 /** @type {(root: HTMLElement, lesson: Lesson, lessons: Entry[]) => Promise<void>} */
@@ -61,13 +87,11 @@ export async function showLesson(root, lesson, lessons) {
   document.title = `${lesson.title} · ${document.title}`;
   followStages(article, bench);
 
-  // The masthead's links, Share and Export follow the lesson's first network.
-  bench.on("start", () => place.set({ run: bench.live.id, at: null, sample: null }));
   bench.on("reading", () => {
     const texts = bench.reading?.problems ?? [];
     const notices = texts.map((text) => el("p", { class: "notice warn" }, text));
     if (problems.textContent !== texts.join("")) fill(problems, notices);
     header.querySelector("[aria-current]")?.classList.toggle("done", isDone(lesson));
   });
-  await bench.restart();
+  await bench.restart(choicesInAddress(bench));
 }

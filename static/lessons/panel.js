@@ -1,13 +1,11 @@
 /** The bench beside the text: training, the lesson's controls, its views, and links out. */
-import { iconButton, segmented, select } from "../shared/controls.js";
+import { iconButton, segmented } from "../shared/controls.js";
 import { el, fill, icon, setText } from "../shared/dom.js";
 import { count, plural } from "../shared/format.js";
-import { place } from "../shared/place.js";
+import { pageLinks } from "./links.js";
 import { view } from "./views/index.js";
 
 /** @import {Bench} from "./bench.js" */
-
-const PAGES = { Playground: "", "Step through": "step", Layers: "layers", Check: "check" };
 
 /** @param {Bench} bench */
 export function panel(bench) {
@@ -24,10 +22,10 @@ export function panel(bench) {
       ),
     el(
       "div",
-      { class: "bench-views" },
+      { class: "bench-views", role: "group", "aria-label": "Views", tabindex: 0 },
       views.map((name) => view(name, bench)),
     ),
-    links(bench),
+    pageLinks(bench),
   );
 }
 
@@ -73,23 +71,4 @@ function control({ name, label, about, options, start }, bench) {
   const buttons = segmented(label, choices, start, (value) => bench.choose({ [name]: value }));
   bench.on("state", () => buttons.press(`${bench.choices[name] ?? start}`));
   return el("div", { class: "field" }, el("span", {}, label), buttons);
-}
-
-/** @param {Bench} bench */
-function links(bench) {
-  let { live } = bench;
-  const anchors = Object.keys(PAGES).map((label) => el("a", {}, label));
-  function update() {
-    const query = { run: live.id, at: null, sample: bench.reading?.sample };
-    Object.values(PAGES).forEach((page, i) => (anchors[i].href = place.link(page, query)));
-  }
-  bench.on("start", update).on("reading", update);
-  const choices = bench.networks.map(({ label }, value) => ({ value, label }));
-  const which = select(choices, 0, (position) => {
-    live = bench.networks[Number(position)].live;
-    update();
-  });
-  Object.assign(which, { ariaLabel: "Network to open", title: "Which network the links open." });
-  const subject = choices.length > 1 ? ["Open", which, "in"] : ["Open this network in"];
-  return el("div", { class: "row hint bench-links" }, subject, anchors);
 }

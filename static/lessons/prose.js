@@ -1,8 +1,9 @@
 /** A lesson's HTML as elements, with its formulas typeset and its live numbers kept current. */
-import { download, el, fill, icon, setText } from "../shared/dom.js";
+import { copyButton } from "../share/copying.js";
+import { el, fill, setText } from "../shared/dom.js";
 import { count, texNumber } from "../shared/format.js";
 import { tex } from "../shared/math.js";
-import { toast } from "../shared/messages.js";
+import { carryNetwork } from "./links.js";
 
 /** @import {Bench} from "./bench.js" */
 /** @import {Value} from "./types.js" */
@@ -22,7 +23,10 @@ function asLatex(value) {
 }
 
 /** @param {Value} value */
-const asCode = (value) => JSON.stringify(value).replaceAll("],", "],\n    ").replace(/,(?!\n)/g, ", ");
+const asCode = (value) =>
+  JSON.stringify(value)
+    .replaceAll("],", "],\n    ")
+    .replace(/,(?!\n)/g, ", ");
 
 /**
  * Calls `draw` with the source, its live numbers written in, whenever they change.
@@ -31,23 +35,32 @@ const asCode = (value) => JSON.stringify(value).replaceAll("],", "],\n    ").rep
 function follow(bench, source, write, draw) {
   let drawn = "";
   function update() {
-    const text = source.replace(LIVE, (_, formula) => write(bench.reading?.values[formula] ?? null));
+    const text = source.replace(LIVE, (_, formula) =>
+      write(bench.reading?.values[formula] ?? null),
+    );
     if (text !== drawn) draw((drawn = text));
   }
   update();
   if (source.search(LIVE) >= 0) bench.on("reading", update);
 }
 
-/** @param {Element} code */
-function copyButton(code) {
-  async function onclick() {
-    const text = code.textContent ?? "";
-    // A page that is served over plain HTTP to another machine has no clipboard.
-    if (!navigator.clipboard) return download("lesson.txt", text);
-    await navigator.clipboard.writeText(text);
-    toast("Copied.", "good");
-  }
-  return el("button", { class: "small", title: "Copy this code.", onclick }, icon("copy"), "Copy");
+/** @param {Element} math after which a line could otherwise begin with a comma */
+function keepWithPunctuation(math) {
+  const next = math.nextSibling;
+  const whole = el("span", { class: "unbroken" });
+  math.replaceWith(whole);
+  whole.append(math);
+  if (!(next instanceof Text) || !/^[.,:;?)]/.test(next.data)) return;
+  next.splitText(1);
+  whole.append(next);
+}
+
+/** @type {(code: Element) => HTMLElement[]} */
+function copier(code) {
+  const source = el("textarea", { class: "visually-hidden", tabindex: -1, "aria-label": "Code" });
+  const button = copyButton("Copy", source, () => (source.value = code.textContent ?? ""));
+  button.className = "small";
+  return [source, button];
 }
 
 /**
@@ -60,6 +73,7 @@ export function prose(html, bench, tag = "div") {
   element.innerHTML = html;
   for (const math of element.querySelectorAll(".math")) {
     const display = math.classList.contains("block");
+    if (!display) keepWithPunctuation(math);
     follow(bench, math.textContent ?? "", asLatex, (text) => fill(math, tex(text, { display })));
   }
   for (const code of element.querySelectorAll("pre > code")) {
@@ -67,7 +81,7 @@ export function prose(html, bench, tag = "div") {
     const frame = el("div", { class: "listing" });
     const listing = /** @type {HTMLElement} */ (code.parentElement);
     listing.replaceWith(frame);
-    fill(frame, listing, copyButton(code));
+    fill(frame, listing, copier(code));
   }
   for (const wide of element.querySelectorAll(".math.block, pre, table")) {
     const reachable = () => wide.scrollWidth > wide.clientWidth;
@@ -76,12 +90,7 @@ export function prose(html, bench, tag = "div") {
     ).observe(wide);
   }
   for (const link of element.querySelectorAll("a")) {
-    if (link.origin !== location.origin) continue;
-    bench.on("start", () => {
-      const url = new URL(link.href);
-      url.searchParams.set("run", bench.live.id);
-      link.href = url.href;
-    });
+    if (link.origin === location.origin && !link.hash) carryNetwork(link, bench, () => bench.live);
   }
   return element;
 }

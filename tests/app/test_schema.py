@@ -43,6 +43,8 @@ def something_of(client, noun):
     """The id of a new thing of that kind, so that requests get past the 404."""
     if noun == "tables":
         return upload(client)
+    if noun == "lessons":
+        return "01-forward-pass"
     if noun == "sweeps":
         for earlier in ok(client.get("/api/sweeps")):
             client.delete(f"/api/sweeps/{earlier['id']}")
@@ -71,7 +73,7 @@ def test_no_request_gets_a_500_or_an_answer_off_its_schema(client, operation):
     def ask(case):
         if real_id:
             case.path_parameters = {
-                name: real_id if name.endswith("id") else it
+                name: real_id if name.endswith("id") or len(case.path_parameters) == 1 else it
                 for name, it in case.path_parameters.items()
             }
         case.call_and_validate(base_url=str(client.base_url), checks=CHECKS)

@@ -14,7 +14,11 @@ function curves({ networks }) {
   return networks.flatMap(({ label, live: { frame } }) => {
     if (!frame?.history) return [];
     const { epochs: x, train_loss, test_loss } = frame.history;
-    const train = { x, y: train_loss, name: `${plain(label) || "train"} ${number(frame.train.loss)}` };
+    const train = {
+      x,
+      y: train_loss,
+      name: `${plain(label) || "train"} ${number(frame.train.loss)}`,
+    };
     if (networks.length > 1 || !frame.test) return [train];
     return [train, { x, y: test_loss, name: `test ${number(frame.test.loss)}` }];
   });
@@ -23,12 +27,14 @@ function curves({ networks }) {
 /** @type {Mount} Training and test cost; of several networks, each one's training cost. */
 export function loss(element, bench) {
   const chart = new Chart(element.appendChild(el("div")), "The cost against the epoch");
+  const several = bench.networks.length > 1;
+  const colors = several ? ["accent", "backward", "forward", "muted"] : ["muted", "accent"];
   function figure() {
     const data = curves(bench).map((curve, i) => ({
       ...curve,
       mode: curve.x.length > 1 ? "lines" : "markers",
       cliponaxis: false,
-      line: { width: 2, dash: bench.networks.length > 1 ? DASHES[i] : "solid" },
+      line: { width: 2, color: token(colors[i]), dash: several ? DASHES[i] : "solid" },
     }));
     const costs = data.flatMap(({ y }) => Array.from(y)).filter(Number.isFinite);
     const isWide = Math.max(...costs) > 1000 * Math.min(...costs) || Math.max(...costs) > 10;
@@ -38,7 +44,8 @@ export function loss(element, bench) {
       margin: { l: 48, r: 12, t: 24, b: 36 },
       xaxis: { title: { text: "epoch" }, range: [0, last], fixedrange: true, showgrid: false },
       yaxis: {
-        title: { text: bench.networks.length > 1 ? "training cost" : "cost" },
+        title: { text: several ? "training cost" : "cost" },
+        ticklabelstandoff: 4,
         fixedrange: true,
         ...(isWide ? { type: "log", nticks: 6 } : { type: "linear", rangemode: "tozero" }),
       },

@@ -13,7 +13,7 @@ import { Quiz } from "../../step/hand/quiz.js";
 /** @import {Bench} from "../bench.js" */
 /** @import {Mount} from "./pictures.js" */
 
-/** @type {(bench: Bench, id: string) => Promise<import("../../check/types.js").Check>} */
+/** @type {(bench: Bench, id: string) => Promise<any>} */
 function runCheck({ reading }, id) {
   const query = { sample: reading?.sample };
   return api.post(`networks/${id}/gradient-check`, { epsilon: reading?.epsilon }, { query });
@@ -28,7 +28,7 @@ export function check(element, bench) {
     const x = bench.reading?.epsilon;
     const found = await runCheck(bench, bench.live.id);
     const headline = found.passed ? "The check passes" : "The check fails";
-    fill(words, verdict(found.passed ? "good" : "bad", headline, [found.verdict]));
+    fill(words, verdict(found.passed ? "good" : "bad", headline, [found.verdict, ...found.notes]));
     chart.draw(() => {
       const { data, layout } = errorFigure(found.curve);
       const line = { color: token("ink"), width: 1, dash: "dot" };
@@ -82,8 +82,14 @@ export function diagnose(element, bench) {
     fill(result);
     const [gradients, query] = [text.value, { sample: bench.reading?.sample }];
     /** @type {import("../../check/types.js").Diagnosis} */
-    const found = await api.post(`networks/${bench.live.id}/diagnose`, { text: gradients }, { query });
-    const first = found.first_wrong ? [`The first wrong one is ${found.first_wrong.name}.`] : [];
+    const found = await api.post(
+      `networks/${bench.live.id}/diagnose`,
+      { text: gradients },
+      { query },
+    );
+    const first = found.first_wrong
+      ? [`Counting back from the loss, look first at ${found.first_wrong.name}.`]
+      : [];
     const sentences = [...first, ...found.clues, ...found.notes];
     fill(
       result,

@@ -27,6 +27,6 @@ const VIEWS = {
 export function view(name, bench) {
   const element = el("div", { class: "view", "data-view": name });
   if (name in VIEWS) VIEWS[name](element, bench);
-  else mountLayerView(element, bench.live, name);
+  else mountLayerView(element.appendChild(el("div")), bench.live, name);
   return element;
 }

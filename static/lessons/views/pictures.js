@@ -1,6 +1,7 @@
 /** The network, and what it makes of its data. */
 import { api, newestOnly } from "../../shared/api.js";
 import { onThemeChange } from "../../shared/colors.js";
+import { ramp } from "../../shared/controls.js";
 import { Diagram } from "../../shared/diagram/diagram.js";
 import { el, fill, setText } from "../../shared/dom.js";
 import { percent } from "../../shared/format.js";
@@ -14,13 +15,18 @@ import { pictureKey, stagePicture } from "../../step/stage/picture.js";
 /** @type {Mount} */
 export function diagram(element, { live }) {
   const drawing = new Diagram(element.appendChild(el("div")), {});
+  element.append(el("div", { class: "legend" }, "Weights and activations", ramp("−", "+")));
   live.setView({ diagram: "weights" });
   live.on("frame", (frame) => drawing.draw(networkPicture(frame)));
 }
 
 /** @type {Mount} One sample's numbers, at the stage that the text has reached. */
 export function numbers(element, bench) {
-  const [title, canvas, key] = [el("p", { class: "caption" }), el("div"), el("div", { class: "legend" })];
+  const [title, canvas, key] = [
+    el("p", { class: "caption" }),
+    el("div"),
+    el("div", { class: "legend" }),
+  ];
   fill(element, title, canvas, key);
   const drawing = new Diagram(canvas, {});
   async function draw() {
@@ -43,7 +49,7 @@ export function plane(element, { networks }) {
     const [score, stage] = [el("span", { class: "muted" }), el("div")];
     const caption = el("figcaption", { class: "caption" }, label && `${label} `, score);
     const picture = new PlaneView(stage);
-    element.append(el("figure", {}, caption, stage));
+    element.append(el("div", { class: "room" }, el("figure", {}, caption, stage)));
     live.on("frame", (frame) => {
       element.hidden = !frame.scene.plane || !frame.field;
       picture.draw(frame);

@@ -1,0 +1,90 @@
+import re
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+BACKWARD_PASS = (
+    "(F - E) / len(X)",
+    "grad_A2.T @ H",
+    "grad_A2.sum(axis=0)",
+    "grad_A2 @ W2",
+    "grad_H * (1 - H**2)",
+    "grad_A1.T @ X",
+    "grad_A1.sum(axis=0)",
+)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_lesson_is_completed_and_leaves_no_run_behind(page, api, axe):
+    before = api.get("/api/networks").json()
+    page.goto("/lessons")
+    page.get_by_role("link", name="Vanishing and exploding").click()
+    press(page, "About a tenth")
+    expect(page.locator(".reveal")).to_contain_text("Not so.")
+    expect(page.locator(".goal")).to_contain_text("50")
+    expect(page.locator(".goal.met")).to_have_count(0)
+
+    press(page, "tanh")
+    expect(page).to_have_url(re.compile("set.activation=tanh"))
+    press(page, "Train 50 epochs")
+    expect(page.locator(".goal")).to_contain_text("Goal reached")
+    expect(page.locator(".counter")).to_have_text("epoch 50 · step 1,400")
+    assert axe(page) == []
+
+    page.locator(".bench").get_by_role("link", name="Layers").click()
+    expect(page).to_have_url(re.compile(r"/layers\?run="))
+    opened = api.get(f"/api/networks/{page.url.rpartition('=')[2]}").json()
+    assert (opened["step"], opened["spec"]["hidden"][0]["activation"]) == (1400, "tanh")
+    assert api.get("/api/networks").json() == before
+    page.goto("/lessons")
+    expect(page.locator(".contents .done")).to_contain_text("Vanishing")
+
+
+def test_the_derivation_is_typeset_and_follows_the_sample(page):
+    page.goto("/lessons?lesson=2")
+    quotient = page.locator(".math.block", has_text="v^2").locator(".live").last
+    expect(quotient).to_have_text("0.131")
+    press(page, "1")
+    expect(quotient).not_to_have_text("0.131")
+    expect(page.locator(".katex-error")).to_have_count(0)
+    page.get_by_role("heading", name="To the parameters").evaluate("it => it.scrollIntoView()")
+    expect(page.locator("[data-view=numbers] .caption")).to_contain_text("layer 1")
+
+
+def test_the_goal_by_hand_needs_every_number_right(page):
+    page.goto("/lessons?lesson=3")
+    for cell, number in {"0.0": "-0.5", "0.1": "1", "1.0": "0", "1.1": "0"}.items():
+        page.locator(f"[name='answers.grad_W1.{cell}']").fill(number)
+    with page.expect_response(
+        lambda it: "grad_W1" in (it.request.post_data or "") and "reading" in it.url
+    ) as judged:
+        press(page, "Check my numbers")
+    assert judged.value.json()["goals"] == [False]
+    page.locator("[name='answers.grad_W1.0.1']").fill("-1")
+    press(page, "Check my numbers")
+    expect(page.locator(".goal")).to_contain_text("Goal reached")
+
+
+def test_the_last_lessons_script_is_finished_run_and_diagnosed(page):
+    page.goto("/lessons?lesson=10")
+    listing = page.locator(".listing code").first
+    expect(listing).to_contain_text("X = np.array([[")
+    page.get_by_role("button", name="Copy").first.click()
+    box = page.get_by_label("Paste your gradients")
+    box.press("ControlOrMeta+v")
+    expect(box).to_have_value(listing.inner_text())
+    script = box.input_value().replace("...", "{}").format(*BACKWARD_PASS)
+
+    def hand_in(code):
+        box.fill(subprocess.check_output([sys.executable, "-c", code], text=True))
+        press(page, "Check my gradients")
+
+    hand_in(script.replace(" * (1 - H**2)", ""))
+    expect(page.locator(".mistake")).to_contain_text("skip_activation_derivative")
+    expect(page.locator(".goal.met")).to_have_count(0)
+    hand_in(script)
+    expect(page.locator(".goal")).to_contain_text("Goal reached")
