@@ -9,7 +9,7 @@ from backprop_playground.app.live.diagram import diagram, focus
 from backprop_playground.app.live.encoding import encode
 from backprop_playground.app.live.output import field, results
 from backprop_playground.app.live.passes import Passes
-from backprop_playground.app.live.stage import Stage
+from backprop_playground.app.live.stage import Stage, allowance
 from backprop_playground.app.live.wishes import View
 from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.history import History
@@ -30,7 +30,13 @@ class Frames:
         self._readings_due = self._last = 0.0
 
     def make(
-        self, run: Run, moment: Moment, view: View, playing: bool, extra: dict[str, Any]
+        self,
+        run: Run,
+        moment: Moment,
+        view: View,
+        playing: bool,
+        crowded: bool,
+        extra: dict[str, Any],
     ) -> bytes:
         frame = extra | {
             "step": moment.step,
@@ -44,7 +50,7 @@ class Frames:
         if not (self._stage and self._stage.suits(moment, view)):
             self._stage = Stage(moment, view)
             frame["scene"] = self._stage.scene()
-        passes = Passes(moment, self._stage, playing)
+        passes = Passes(moment, self._stage, allowance(playing, crowded))
         if passes == self._passes:  # only the view has changed, as when hovering
             passes = self._passes
         self._passes = passes

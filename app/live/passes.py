@@ -14,12 +14,12 @@ from backprop_playground.core.training.moment import Moment
 class Passes:
     moment: Moment
     stage: Stage
-    playing: bool
+    allowance: float
 
     @cached_property
     def grid(self) -> Record:
         """Forward, over the plane."""
-        return self.moment.run_forward(self.stage.grid(self.playing))
+        return self.moment.run_forward(self.stage.grid(self.allowance))
 
     @cached_property
     def batch(self) -> Record:

@@ -129,8 +129,12 @@ class Session:
             "latest_step": latest.step,
             "stopped": stopped,
         }
-        frame = await self._visitor.draw(
-            lambda: self._frames.make(run, moment, wishes.view, wishes.playing, extra),
+        easel = self._visitor.easel
+        frame = await easel.draw(
+            self._visitor.id,
+            lambda: self._frames.make(
+                run, moment, wishes.view, wishes.playing, easel.crowded, extra
+            ),
             work=scoring_work(moment) + GRID_ROWS * len(moment.theta),
         )
         await self._socket.send_bytes(frame)

@@ -23,6 +23,13 @@ BLUR = 0.045  # how far a point's delta spreads on a map, as a share of the map'
 CELLS = 120_000  # rows × units
 PRODUCTS = 30_000_000  # rows × parameters
 STILL_ALLOWANCE = 8  # a paused picture may cost this many times more
+CROWDED_ALLOWANCE = 0.25  # and a moving one this much, while a class queues for frames
+
+
+def allowance(playing: bool, crowded: bool) -> float:
+    if not playing:
+        return STILL_ALLOWANCE
+    return CROWDED_ALLOWANCE if crowded else 1
 
 
 class Stage:
@@ -37,10 +44,10 @@ class Stage:
     def suits(self, moment: Moment, view: View) -> bool:
         return moment.data is self.data and (view.plane, view.results) == self._choice
 
-    def grid(self, playing: bool) -> Array:
+    def grid(self, allowance: float) -> Array:
         """Inputs that cover the plane as finely as time allows, in whole maps to a side."""
         assert self.plane
-        rows = self.affordable_rows * (1 if playing else STILL_ALLOWANCE)
+        rows = self.affordable_rows * allowance
         side = MAP_SIDE * (8 if self.curve else int(np.clip(np.sqrt(rows) // MAP_SIDE, 1, 5)))
         if side not in self._grids:
             self._grids[side] = self.plane.line(side) if self.curve else self.plane.grid(side)

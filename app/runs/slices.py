@@ -40,7 +40,6 @@ class Errand:
         self._epochs = epochs
         self._target_loss = target_loss
         self._deadline = math.inf if max_seconds is None else time.perf_counter() + max_seconds
-        self._begun = False
 
     def limit_to(self, seconds: float) -> None:
         self._deadline = min(self._deadline, time.perf_counter() + seconds)
@@ -53,14 +52,9 @@ class Errand:
         return steps * step_work(run.now) + scorings * scoring_work(run.now)
 
     def take_slice(self, run: Run) -> None:
-        before, target = run.now, self._target_loss
+        before = run.now
         seconds = min(SLICE_SECONDS, self._deadline - time.perf_counter())
-        if self._begun and target is not None and before.cursor:
-            # Looking at the target mid-epoch would let the clock decide where the run stops.
-            stopped = run.advance(self._steps, 1, None, seconds) or run.advance(0, None, target)
-        else:
-            stopped = run.advance(self._steps, self._epochs, target, seconds)
-        self._begun = True
+        stopped = run.advance(self._steps, self._epochs, self._target_loss, seconds)
         if self._steps is not None:
             self._steps -= run.now.step - before.step
         if self._epochs is not None:

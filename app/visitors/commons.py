@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, closing
 from backprop_playground.app.settings import Settings
 from backprop_playground.app.storage.database import Account, Database
 from backprop_playground.app.storage.memory import Memory
+from backprop_playground.app.visitors.easel import Easel
 from backprop_playground.app.visitors.scheduler import Scheduler, Share
 from backprop_playground.app.visitors.visitor import Visitor
 
@@ -19,9 +20,7 @@ class Commons:
         self.settings = settings
         self.database = database
         self.scheduler = Scheduler(_cores())
-        # Live frames mostly hold the interpreter, so they gain nothing from a second thread.
-        # In a queue of their own, a class's pictures never stand in front of a control.
-        self.easel = Scheduler(1)
+        self.easel = Easel()
         self.memory = Memory(settings.quotas.memory_bytes)
         self.visitors: dict[str, Visitor] = {}
 
@@ -30,7 +29,7 @@ class Commons:
             quotas = self.settings.quotas
             account = Account(self.database, id, quotas.disk_bytes)
             share = Share(self.scheduler, quotas.waiting_jobs)
-            self.visitors[id] = Visitor(account, self.memory, share, Share(self.easel), quotas)
+            self.visitors[id] = Visitor(account, self.memory, share, self.easel, quotas)
         return self.visitors[id]
 
     async def keep_tidy(self) -> None:

@@ -21,7 +21,6 @@ T = TypeVar("T")
 OVERDUE_SECONDS = 0.05
 # A job of fewer multiply-adds than this is over in about a millisecond: not worth a thread.
 SMALL_WORK = 1_000_000
-SMALL_PICTURE = 10_000_000
 MAX_THREADS = 256
 
 
@@ -41,7 +40,6 @@ class Scheduler:
         self._queueing: set[Share] = set()
         self._on_time: set[_Job] = set()
         self._clock = 0.0
-        self.turns_on_the_loop = asyncio.Lock()
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -108,18 +106,6 @@ class Share:
             await self._withdraw(job)
             raise
         return outcome.result()
-
-    async def draw(self, function: Callable[[], T], work: float) -> T:
-        """As `compute`, for a steady stream of jobs such as frames.
-
-        A small one is a hundred short NumPy calls, and a thread would have to win the interpreter
-        back after each. So it runs on the event loop, which serves its sockets between any two.
-        """
-        if work >= SMALL_PICTURE:
-            return await self.compute(function)
-        async with self._scheduler.turns_on_the_loop:
-            await asyncio.sleep(0)
-            return quietly(function)
 
     async def _withdraw(self, job: _Job) -> None:
         """A thread cannot be stopped: wait, so that the caller's locks outlive its work."""

@@ -8,19 +8,20 @@ from backprop_playground.app.storage.files import Files
 from backprop_playground.app.storage.memory import Memory
 from backprop_playground.app.storage.runs import RunStore
 from backprop_playground.app.storage.tables import Tables
+from backprop_playground.app.visitors.easel import Easel
 from backprop_playground.app.visitors.scheduler import Share
 from backprop_playground.core.training.run import Run, Stopped
 
 
 class Visitor:
     def __init__(
-        self, account: Account, memory: Memory, share: Share, easel: Share, quotas: Quotas
+        self, account: Account, memory: Memory, share: Share, easel: Easel, quotas: Quotas
     ) -> None:
         self.id = account.owner
         self.account = account
         self.quotas = quotas
         self.compute = share.compute
-        self.draw = easel.draw  # for live frames
+        self.easel = easel
         self.files = Files(account)
         self.tables = Tables(account, memory)
         self.networks = Networks(RunStore(account, self.tables), memory, share, quotas)

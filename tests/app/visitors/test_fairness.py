@@ -3,6 +3,7 @@ import threading
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import anyio.from_thread
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from backprop_playground.app.errors import Refusal
 from backprop_playground.app.settings import CLASS_QUOTAS
 from backprop_playground.app.visitors import scheduler
+from backprop_playground.app.visitors.easel import CROWD, Easel
 from backprop_playground.app.visitors.scheduler import Scheduler, Share
 from tests.app.serving import classroom, create, join, ok
 
@@ -79,3 +81,22 @@ def test_one_visitors_full_quota_is_not_anothers(tmp_path):
         create(client, headers=first)
         assert client.post("/api/networks", json={}, headers=first).status_code == 413
         create(client, headers=second)
+
+
+def test_a_crowd_is_noticed_and_other_work_gets_in_between_its_frames():
+    order = []
+
+    async def scene(_):
+        with closing(Easel()) as easel:
+            await easel.draw("alone", bytes, work=1)
+            assert not easel.crowded
+            frames = [easel.draw(str(i), partial(order.append, "frame"), 1) for i in range(CROWD)]
+            drawing = asyncio.gather(*frames)
+            while not drawing.done():
+                order.append("other")
+                await asyncio.sleep(0)
+            assert easel.crowded
+
+    play_out(scene)
+    assert order.count("frame") == CROWD
+    assert ("frame", "frame") not in pairwise(order)
