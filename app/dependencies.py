@@ -9,6 +9,7 @@ from backprop_playground.app.runs.kept import KeptRun
 from backprop_playground.app.visitors.commons import Commons
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core import limits
+from backprop_playground.core.errors import InputError
 from backprop_playground.core.training.moment import Moment
 
 At = Annotated[
@@ -26,10 +27,17 @@ async def owned_run(connection: HTTPConnection, id: str) -> KeptRun:
     return await (await current_visitor(connection)).networks.get(id)
 
 
+async def run_to_change(connection: HTTPConnection, id: str) -> KeptRun:
+    if "at" in connection.query_params:
+        raise InputError("at", "the past cannot be changed; fork at that step, and change the fork")
+    return await owned_run(connection, id)
+
+
 async def shown_moment(connection: HTTPConnection, id: str, at: At = None) -> Moment:
     return await (await owned_run(connection, id)).at(at)
 
 
 CurrentVisitor = Annotated[Visitor, Depends(current_visitor)]
 OwnedRun = Annotated[KeptRun, Depends(owned_run)]
+RunToChange = Annotated[KeptRun, Depends(run_to_change)]
 ShownMoment = Annotated[Moment, Depends(shown_moment)]

@@ -5,7 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request
 from pydantic import Field
 
-from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment, owned_run
+from backprop_playground.app.dependencies import (
+    CurrentVisitor,
+    OwnedRun,
+    RunToChange,
+    ShownMoment,
+    run_to_change,
+)
 from backprop_playground.app.schemas.examples import CHANGES, FORKS, SPECS, STEPS
 from backprop_playground.app.schemas.summary import Name, Summary
 from backprop_playground.core import limits
@@ -83,7 +89,7 @@ async def read_network(kept: OwnedRun, moment: ShownMoment) -> Summary:
 
 @router.patch("/networks/{id}")
 async def change_network(
-    kept: OwnedRun, change: Annotated[Change, Body(openapi_examples=CHANGES)]
+    kept: RunToChange, change: Annotated[Change, Body(openapi_examples=CHANGES)]
 ) -> Summary:
     """Keeps the weights. Settings that are left out stay as they are."""
 
@@ -115,7 +121,7 @@ async def step(
     seconds = how.max_seconds
     if how.target_loss is not None and how.steps is how.epochs is seconds is None:
         seconds = TARGET_SECONDS
-    kept = await owned_run(request, id)
+    kept = await run_to_change(request, id)  # Depends costs time, and this is the busiest route.
     stopped = await kept.advance(how.steps, how.epochs, how.target_loss, seconds)
     return Stepped(**vars(await kept.summary()), stopped=stopped)
 

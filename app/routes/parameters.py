@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import Field
 
-from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
+from backprop_playground.app.dependencies import CurrentVisitor, RunToChange, ShownMoment
 from backprop_playground.app.schemas.answer import LISTING_WORK, Answer, Matrix
 from backprop_playground.app.schemas.examples import EDITS
 from backprop_playground.app.schemas.narrowing import Layer, chosen_layers
@@ -64,7 +64,9 @@ async def read_parameters(
 
 
 @router.put("/networks/{id}/parameters")
-async def set_parameters(visitor: CurrentVisitor, kept: OwnedRun, new: NewParameters) -> Parameters:
+async def set_parameters(
+    visitor: CurrentVisitor, kept: RunToChange, new: NewParameters
+) -> Parameters:
     """Takes what GET gives. The optimiser keeps its memory."""
     await kept.change(lambda run: run.set_parameters(new.layers))
     return await _parameters(visitor, kept.run.now)
@@ -72,7 +74,7 @@ async def set_parameters(visitor: CurrentVisitor, kept: OwnedRun, new: NewParame
 
 @router.patch("/networks/{id}/parameters")
 async def edit_parameter(
-    kept: OwnedRun, edit: Annotated[Edit, Body(openapi_examples=EDITS)]
+    kept: RunToChange, edit: Annotated[Edit, Body(openapi_examples=EDITS)]
 ) -> Summary:
     """Sets one weight or bias."""
     await kept.change(edit.apply)

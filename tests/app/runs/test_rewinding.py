@@ -58,6 +58,7 @@ def test_a_fork_shares_the_past_and_leaves_the_original_whole(client):
     assert state(client, path) == state(client, twin) == whole != state(client, other)
     assert ok(client.get(f"{other}/history"))["changes"] == [{"step": 40, "kind": "change"}]
     assert client.post(f"{path}/fork", json={"at": 101}).json()["field"] == "at"
+    assert "fork" in client.post(f"{path}/step?at=40").json()["detail"]
     client.delete(path)
     assert state(client, other, at=10) == early
 
