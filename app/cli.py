@@ -20,9 +20,9 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     # Imports are late so that neither command, nor --help, waits for what the other needs.
     if arguments[:1] == ["check"]:
-        from backprop_playground.app import check_command
+        from backprop_playground.app.check_command import main as check
 
-        return check_command.main(arguments[1:])
+        return check(arguments[1:])
     with suppress(KeyboardInterrupt):
         serve(_parser().parse_args(arguments))
     return 0
