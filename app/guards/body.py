@@ -6,6 +6,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from backprop_playground.app.errors import Refusal, refusal_response
 from backprop_playground.app.settings import MB, Quotas
+from backprop_playground.core.data.limits import MAX_INLINE_CELLS
+from backprop_playground.core.limits import PARAMETERS
+
+# Parsing holds up everyone, and counting commas does not. The largest spec has its parameters,
+# inputs and targets for training and test, and a few other fields.
+JSON_VALUES = PARAMETERS + 4 * MAX_INLINE_CELLS + 100_000
+TOO_MANY_VALUES = (
+    f"the body holds more values than any request can use: {PARAMETERS:,} parameters, and "
+    f"{MAX_INLINE_CELLS:,} numbers in an inline matrix; upload larger data as a table"
+)
 
 
 class BodyLimit:
@@ -23,21 +33,23 @@ class BodyLimit:
             headers["content-type"] = kind = "application/json"
         is_upload = str(kind).startswith("multipart/form-data")
         limit = self.quotas.upload_bytes if is_upload else self.quotas.json_bytes
-        received = 0
-
-        def too_large() -> str:
-            return f"the body is over the limit of {limit / MB:g} MB; send less"
+        too_large = f"the body is over the limit of {limit / MB:g} MB; send less"
+        received = commas = 0
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal received, commas
             message = await receive()
-            received += len(message.get("body", b""))
+            chunk = message.get("body", b"")
+            received += len(chunk)
+            commas += 0 if is_upload else chunk.count(b",")
+            # The one kind of error that FastAPI lets out of its reading of a body.
             if received > limit:
-                # The one kind of error that FastAPI lets out of its reading of a body.
-                raise HTTPException(413, too_large())
+                raise HTTPException(413, too_large)
+            if commas > JSON_VALUES:
+                raise HTTPException(413, TOO_MANY_VALUES)
             return message
 
         length = headers.get("content-length", "")
         if length.isdecimal() and float(length) > limit:
-            return await refusal_response(Refusal(413, "body", too_large()))(scope, receive, send)
+            return await refusal_response(Refusal(413, "body", too_large))(scope, receive, send)
         await self.app(scope, receive_within_limit, send)

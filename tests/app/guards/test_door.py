@@ -58,6 +58,13 @@ def test_a_body_is_cut_off_at_the_limit_even_if_its_length_is_not_given(tmp_path
         assert client.post("/api/tables", files={"file": b"1,2\n" * 300}).status_code == 413
 
 
+def test_more_numbers_than_any_spec_holds_are_refused_unparsed(client):
+    # Not even JSON: a parser would have answered 400.
+    response = client.post("/api/networks", content=b"1," * 10_000_000)
+    assert response.status_code == 413
+    assert "upload larger data as a table" in response.json()["detail"]
+
+
 def test_the_join_link_leaves_a_cookie_and_a_clean_address(tmp_path):
     with classroom(tmp_path) as client:
         for query in ("", "?token=wrong", "?token=é"):
