@@ -7,7 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from backprop_playground.app.tables.grid import Counts, Flags, Grid, Texts, to_numpy
+from backprop_playground.app.tables.grid import (
+    Counts,
+    Flags,
+    Grid,
+    Texts,
+    filled,
+    matches,
+    to_numpy,
+)
 from backprop_playground.app.tables.notes import Notes, line_numbers, listed, quoted
 from backprop_playground.app.tables.numbers import (
     MISSING,
@@ -24,6 +32,9 @@ from backprop_playground.core.errors import InputError
 
 MOST_CATEGORIES = 1000
 FEW_VALUES = 20
+POINT_CURRENCIES = ("$", "£", "¥", "₹")  # never written with a decimal comma and three decimals
+MISSING_LABELS = pa.array(MISSING)
+MISSING_NUMBERS = pa.array(list(MISSING_NUMBER))
 
 
 def typed_columns(
@@ -37,7 +48,7 @@ def typed_columns(
     cells = body.columns
     cells.reverse()  # popped one by one, so that a column's text is freed once it is read
     return tuple(
-        _Cells(name, cells.pop(), body.lines, decimal, options, notes).column() for name in names
+        _Cells(name, cells.pop(), body, decimal, options, notes).column() for name in names
     )
 
 
@@ -46,7 +57,7 @@ def _evident_decimal(body: Grid) -> str | None:
     if body.separator is None:
         return "."
     cells = {cell for row in body.sample() for cell in row if len(cell) < 100}
-    marks = {found.pop() for found in map(decimal_marks, cells) if len(found) == 1}
+    marks = {found[0] for found in map(decimal_marks, cells) if len(found) == 1}
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -56,7 +67,7 @@ class _Cells:
 
     name: str
     texts: Texts
-    lines: Counts
+    body: Grid
     decimal: str | None
     options: ReadOptions
     notes: Notes
@@ -64,6 +75,15 @@ class _Cells:
     @property
     def asked_kind(self) -> Kind | None:
         return self.options.kinds.get(self.name)
+
+    @property
+    def lines(self) -> Counts:
+        return self.body.lines
+
+    @property
+    def doubts_points(self) -> bool:
+        """Semicolons come from countries where 1.234 is over a thousand."""
+        return self.decimal == "," or (self.decimal is None and self.body.separator == ";")
 
     def column(self) -> Column:
         may_be_numbers = self.asked_kind in (None, "number")
@@ -80,9 +100,9 @@ class _Cells:
     def _plain_numbers(self) -> Array | None:
         """The quick way, for a column with nothing in it but bare numbers and empty cells."""
         texts = self.texts
+        if self.doubts_points and pc.any(pc.match_substring(texts, ".")).as_py():
+            return None
         if self.decimal == ",":
-            if pc.any(pc.match_substring(texts, ".")).as_py():
-                return None
             texts = pc.replace_substring(texts, ",", ".")
         if not pc.min(pc.binary_length(texts)).as_py():
             texts = pc.if_else(pc.equal(texts, ""), None, texts)
@@ -96,7 +116,9 @@ class _Cells:
         """None if the column holds labels. A few words among numbers are an error."""
         times = np.bincount(codes)
         tidied = tidy(distinct)
-        missing = to_numpy(pc.is_in(pc.utf8_lower(tidied), pa.array(list(MISSING_NUMBER))))
+        missing = to_numpy(pc.is_in(pc.utf8_lower(tidied), MISSING_NUMBERS))
+        if not (self.asked_kind or missing.all() or matches(tidied, "(?s).*[0-9].*").any()):
+            return None
         readings = {decimal: read_numbers(tidied, decimal) for decimal in ".,"}
         read = {mark: times[~np.isnan(readings[mark].values)].sum() for mark in readings}
         if self.asked_kind is None and 2 * max(read.values()) <= times[~missing].sum() > 0:
@@ -108,7 +130,7 @@ class _Cells:
         reading = readings[decimal]
         words = np.isnan(reading.values) & ~missing
         if words.any():
-            if self.asked_kind is None:
+            if self.asked_kind is None and self.options.strays != "missing":
                 self._refuse_strays(words, distinct, codes)
                 self._note(f"numbers are mixed with {_some(distinct, words)}, so all are labels.")
                 return None
@@ -117,6 +139,9 @@ class _Cells:
         self._note_missing(distinct, missing)
         if reading.unit:
             self._note(f"the unit {quoted(reading.unit)} is left off.")
+        if reading.lacks_unit.any():
+            lines = line_numbers(self.lines[reading.lacks_unit[codes]])
+            self._note(f"numbers with no unit are taken to be in {quoted(reading.unit)}: {lines}.")
         if decimal == "," and pc.any(pc.match_substring(distinct, ".")).as_py():
             self._note("points are read as separating thousands.")
         if decimal == "." and pc.any(pc.match_substring(distinct, ",")).as_py():
@@ -126,7 +151,9 @@ class _Cells:
     def _only_reading(self, readings: dict[str, Reading], distinct: Texts, codes: Counts) -> str:
         point, comma = readings["."].values, readings[","].values
         doubtful = (np.abs(point) > np.abs(comma))[codes]  # the comma is what differs
-        if doubtful.any():
+        if self.doubts_points:
+            doubtful |= (np.abs(point) < np.abs(comma))[codes]
+        if doubtful.any() and readings["."].unit not in POINT_CURRENCIES:
             row = int(doubtful.argmax())
             raise InputError(
                 "decimal",
@@ -141,25 +168,25 @@ class _Cells:
         rows = np.flatnonzero(words[codes])
         is_scale = len(distinct) <= FEW_VALUES and len(rows) >= 3 * words.sum()
         is_code = words.sum() >= 3 and len(rows) > len(codes) / 20
-        if not is_scale and not is_code:
+        if not (is_scale or is_code or self.options.strays):
             message = (
                 f"Line {self.lines[rows[0]]}, column {quoted(self.name)}: "
                 f"{quoted(distinct[codes[rows[0]]].as_py())} is not a number like the rest of "
-                f"the column. Mend or skip {line_numbers(self.lines[rows])}, or set the column's "
-                f"kind: as a number, such cells count as missing. {self.notes.skipped()}"
+                f"the column. Mend or skip {line_numbers(self.lines[rows])}, or set strays: "
+                f"such words count as missing, or make the column labels. {self.notes.skipped()}"
             )
-            raise InputError("kinds", message.strip())
+            raise InputError("strays", message.strip())
 
     def _labels(self, distinct: Texts, codes: Counts) -> Column:
-        missing = to_numpy(pc.is_in(distinct, pa.array(MISSING)))
+        missing = to_numpy(pc.is_in(distinct, MISSING_LABELS))
         self._note_missing(distinct, missing)
         times = np.bincount(codes)
         if len(distinct) <= 3 * MOST_CATEGORIES:
             distinct = self._one_spelling_each(distinct.to_pylist(), times, missing)
-        levels = pc.unique(distinct.filter(~missing)).sort()
-        recoded = pc.index_in(distinct, levels).fill_null(-1)
+        levels = pc.unique(distinct.filter(pa.array(~missing, pa.bool_()))).sort()
+        recoded = np.nan_to_num(to_numpy(pc.index_in(distinct, levels)), nan=-1).astype(np.int32)
         kind = self.asked_kind or _label_kind(len(levels), int(times[~missing].sum()))
-        return Column(self.name, kind, to_numpy(recoded)[codes], tuple(levels.to_pylist()))
+        return Column(self.name, kind, recoded[codes], tuple(levels.to_pylist()))
 
     def _one_spelling_each(self, labels: list[str], times: Counts, missing: Flags) -> Texts:
         """Labels that differ in case, spacing or a final point take their commonest spelling."""
@@ -180,7 +207,7 @@ class _Cells:
         return pa.array(labels, pa.string())
 
     def _note_missing(self, distinct: Texts, missing: Flags) -> None:
-        marks = missing & to_numpy(pc.not_equal(distinct, ""))
+        marks = missing & filled(distinct)
         if marks.any():
             self._note(f"{_some(distinct, marks)} counts as missing.")
 

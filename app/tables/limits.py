@@ -29,3 +29,21 @@ def check_shape(rows: int, columns: int) -> None:
             f"{rows:,} rows of {columns:,} cells are more than the limit of {MAX_CELLS:,} cells. "
             "Keep fewer rows or columns.",
         )
+
+
+def is_oversized(lines: int, width: int) -> bool:
+    """Before cells are split. The slack is for titles, an index and a trailing separator."""
+    cells = (lines - 100) * width - min(2 * lines, MAX_CELLS // 10)
+    return width > MAX_COLUMNS + 2 or cells > MAX_CELLS
+
+
+def check_separators(content: bytes) -> None:
+    """Most files with too many cells give themselves away before they are even decoded."""
+    separator = max(b",;\t|", key=content[:100_000].count)
+    cells = content.count(separator)
+    if cells > MAX_CELLS and cells - content.count(b"\n") > MAX_CELLS:
+        raise InputError(
+            "file",
+            f"The file has over {cells:,} cells, more than the limit of {MAX_CELLS:,} cells. "
+            "Keep fewer rows or columns.",
+        )

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from backprop_playground.app.tables.grid import Texts, matches, to_numpy
+from backprop_playground.app.tables.grid import Flags, Texts, matches, to_numpy
 from backprop_playground.core.arrays import Array
 
 MISSING = (
@@ -33,18 +34,20 @@ def _digits(decimal: str) -> str:
 
 def _amount(decimal: str) -> str:
     """With a sign, or negative as accountants write it, and perhaps a unit."""
-    digits = f"{_CURRENCY}? ?{_digits(decimal)}"
-    return rf"(?:[-+]?{digits}|{_CURRENCY}-{_digits(decimal)}|{digits}-|\({digits}\))(?:{_UNIT})?"
+    digits = f"{_CURRENCY}? *{_digits(decimal)}"
+    negative = rf"{_CURRENCY}-{_digits(decimal)}|{digits}-|{_CURRENCY}? *\({digits}\)"
+    return rf"(?:[-+]?{digits}|{negative})(?:{_UNIT})?"
 
 
 _AMOUNT = {decimal: re.compile(_amount(decimal)) for decimal in ".,"}
 _PLAIN_SIGNS = str.maketrans("−\u00a0\u202f", "-  ")
 
 
-def decimal_marks(cell: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def decimal_marks(cell: str) -> tuple[str, ...]:
     """The decimal marks with which this cell is a number: `1,234` is one with either."""
     cell = cell.strip("'").translate(_PLAIN_SIGNS)
-    return {decimal for decimal, pattern in _AMOUNT.items() if pattern.fullmatch(cell)}
+    return tuple(decimal for decimal, pattern in _AMOUNT.items() if pattern.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:
@@ -59,12 +62,17 @@ def is_word(cell: str) -> bool:
 class Reading:
     values: Array  # NaN where the text is no number
     unit: str
+    lacks_unit: Flags
 
 
 def tidy(texts: Texts) -> Texts:
-    """Full-width digits, no-break spaces and the typographic minus become plain ones."""
+    """Full-width digits, no-break spaces and the typographic minus become plain ones.
+
+    `$ -` is how a spreadsheet's accounting format writes zero.
+    """
     texts = pc.replace_substring_regex(texts, "[²³¹⁰⁴-⁹]", "^")  # or 10³ would become 103
-    return pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    return pc.replace_substring_regex(texts, f"^{_CURRENCY} *-$|^- *{_CURRENCY}$", "0")
 
 
 def read_numbers(texts: Texts, decimal: str) -> Reading:
@@ -76,10 +84,12 @@ def read_numbers(texts: Texts, decimal: str) -> Reading:
     unit = tally[int(to_numpy(tally.field("counts")).argmax())][0].as_py() if len(tally) else ""
 
     bare = pc.replace_substring_regex(amounts, f"(?:{_UNIT})$", "")
-    negative = matches(bare, rf"{_CURRENCY}?[-(].*|.*-")
+    negative = matches(bare, rf"{_CURRENCY}? *[-(].*|.*-")
     bare = pc.replace_substring_regex(bare, rf"^{_CURRENCY}?[-+]|-$|[^-+0-9eE{decimal}]", "")
     magnitudes = to_numpy(pc.cast(pc.replace_substring(bare, ",", "."), pa.float64()))
     usable = to_numpy(pc.is_in(units, pa.array(["", unit]))) & np.isfinite(magnitudes)
     values = np.full(len(texts), np.nan)
     values[valid] = np.where(usable, np.where(negative, -magnitudes, magnitudes), np.nan)
-    return Reading(values, unit)
+    lacks_unit = np.zeros(len(texts), bool)
+    lacks_unit[valid] = pc.not_equal(units, unit)
+    return Reading(values, unit, lacks_unit & (np.abs(values) > 0))

@@ -30,6 +30,10 @@ class ReadOptions(Model):
     skip_lines: list[Annotated[int, Field(ge=1, lt=2**31)]] = Field(
         default=[], max_length=10_000, description="Lines to leave out, counted from 1."
     )
+    strays: Literal["missing", "labels"] | None = Field(
+        default=None,
+        description="Words in a column of numbers count as missing, or make all its cells labels.",
+    )
     kinds: dict[str, Kind] = Field(
         default={},
         description="Kinds by column name. In a number column, other cells become missing.",

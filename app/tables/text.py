@@ -20,7 +20,7 @@ from backprop_playground.app.tables.grid import (
     spread,
     to_numpy,
 )
-from backprop_playground.app.tables.limits import MAX_CELLS, MAX_COLUMNS, check_shape
+from backprop_playground.app.tables.limits import check_separators, check_shape, is_oversized
 from backprop_playground.app.tables.notes import Notes, line_numbers
 from backprop_playground.app.tables.options import ReadOptions
 from backprop_playground.app.tables.separators import CANDIDATES, GAPS, QUOTED, find_separator
@@ -32,6 +32,11 @@ MARKUP = r"\s*(?:```.*|[-=+|: \t]*[-=]{3}[-=+|: \t]*|@(?i:relation .*|attribute\
 SEPARATOR_HINT = re.compile(r'"?sep=([,;|\t])"?\n', re.IGNORECASE)  # written for Excel
 SAMPLE_CHARACTERS = 50_000  # per line
 UNIT_SEPARATOR = "\x1f"  # takes the place of the gaps in aligned text
+# A table has few letters to judge by: with more candidates, "niño" is read as Polish or Thai.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1256", "gb18030", "cp932", "cp949"),
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Records:
 
 
 def read_grid(content: bytes, options: ReadOptions, notes: Notes) -> Grid:
+    check_separators(content)
     records = _split_lines(_decode(content, options.encoding, notes))
     records = records.without(np.isin(records.lines, options.skip_lines), "as asked", notes)
     separator = options.separator
@@ -68,13 +74,10 @@ def read_grid(content: bytes, options: ReadOptions, notes: Notes) -> Grid:
 
 def _decode(content: bytes, encoding: str | None, notes: Notes) -> bytes:
     """As UTF-8, with every line ended by a line feed."""
-    if not content.strip():
+    if not content or content.isspace():
         raise InputError("file", "The file is empty. Choose one with a table in it.")
     encoding = encoding or chardet.detect(
-        content,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=len(content),
-        prefer_superset=True,
+        content, include_encodings=ENCODINGS, max_bytes=len(content)
     ).get("encoding")
     if encoding is None:
         raise InputError(
@@ -90,7 +93,8 @@ def _decode(content: bytes, encoding: str | None, notes: Notes) -> bytes:
         ) from error
     if not content.isascii() and not encoding.lower().startswith("utf"):
         notes.add(f"The text is read as {encoding}. If letters look wrong, set the encoding.")
-    text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\r" in text:
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\0", b"").rstrip(b"\n\x1a") + b"\n"
 
 
@@ -204,13 +208,12 @@ def _split_cells(records: Records, separator: str) -> Grid:
     """Pads every record to the widest, so that the parser sees a rectangle and drops nothing."""
     sample = records.texts.take(spread(len(records.lines), 9))
     usual = commonest(_count_cells(*_delimited(sample, separator)))
-    # The slack is for a header, an index and a trailing separator; the table is checked exactly.
-    if usual > MAX_COLUMNS + 2 or (len(records.lines) - 1) * usual > 1.1 * MAX_CELLS:
+    if is_oversized(len(records.lines), usual):
         check_shape(len(records.lines), usual)
     texts, delimiter = _delimited(records.texts, separator)
     widths = _count_cells(texts, delimiter)
     widest = int(widths.max())
-    if widest > MAX_COLUMNS + 2 or (len(widths) - 1) * widest > 1.1 * MAX_CELLS:
+    if is_oversized(len(widths), widest):
         raise InputError(
             "skip_lines",
             f"Line {records.lines[widths.argmax()]} has {widest:,} cells, where most have "
@@ -224,7 +227,7 @@ def _split_cells(records: Records, separator: str) -> Grid:
     try:
         table = csv.read_csv(
             pa.BufferReader(rectangle.buffers()[2][:size]),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24 + longest),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22 + longest),
             csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
             ),

@@ -14,6 +14,12 @@ const MENUS = [
     { Comma: ",", Semicolon: ";", Tab: "\t", Bar: "|", Spaces: " " },
   ],
   ["decimal", "Decimal mark", "How fractions are written.", { 1.5: ".", "1,5": "," }],
+  [
+    "strays",
+    "Strays",
+    "What to make of words in a column of numbers.",
+    { "Count as missing": "missing", "Make it labels": "labels" },
+  ],
 ];
 
 /**

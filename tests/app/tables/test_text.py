@@ -47,6 +47,7 @@ SAME_TABLE = {
     "typographic minus": PLAIN.replace("-", "−"),
     "accountants' minus": PLAIN.replace("-2.25", "(2.25)"),
     "currency": PLAIN.replace("1.5", "$1.5").replace("-2", "-$2"),
+    "accounting format": PLAIN.replace("1.5", " $   1.50 ").replace("-2.25", " $  (2.25)"),
     "unit": PLAIN.replace(".5,", ".5 kg,"),
     "question mark": PLAIN.replace("\n,4", "\n?,4"),
     "NA": PLAIN.replace("\n,4", "\nNA,4"),
@@ -95,6 +96,7 @@ def test_every_way_of_saving_gives_the_same_table(form):
         ("units row", "line 2 (units"),
         ("label in capitals", "“CAT”"),
         ("unit", "“kg”"),
+        ("unit", "no unit are taken to be in “kg”: line 3"),
         ("question mark", "“?” counts as missing"),
         ("thousands points", "points are read as separating thousands"),
     ],
@@ -152,6 +154,22 @@ def test_older_encodings_are_recognised(encoding, labels):
     assert cells(read(text.encode(encoding)))["taste"][:2] == labels
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("word", ["niño", "Genève", "São Paulo", "£ band", "m²", "Größe", "naïve"])
+def test_a_single_accented_word_keeps_its_letters(encoding, word):
+    assert cells(read(f"{PLAIN}1,2,{word}\n".encode(encoding)))["kind"][-1] == word
+
+
+def test_dollars_have_thousands_commas_and_a_dash_for_zero():
+    assert cells(read('x,y\n"$1,234",1\n $ -  ,2\n"$5,678",3\n'))["x"] == [1234, 0, 5678]
+
+
+def test_too_many_cells_are_refused_before_the_text_is_decoded(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 100)
+    with pytest.raises(InputError, match="limit of 100 cells"):
+        read("1;2;3;4\n" * 60, encoding="no such encoding")
+
+
 def test_a_letter_far_down_the_file_decides_the_encoding():
     assert cells(read("x,name\n" + "1,Ann\n" * 40_000 + "2,Zoë\n"))["name"][-1] == "Zoë"
 
@@ -164,9 +182,12 @@ def test_a_letter_far_down_the_file_decides_the_encoding():
         (PLAIN + '1,2,"cat\n', "skip_lines", "opens on line 6", {"skip_lines": [6]}, 4),
         ('a,b\n"x\ny",1\nz,2\nw\t,3,4\n', "skip_lines", "Line 5 has 3", {"skip_lines": [5]}, 2),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "skip_lines", "decimal commas", {"skip_lines": [1]}, 2),
-        (PLAIN + "1 2,3,cat\n", "kinds", "Line 6, column “width”", {"skip_lines": [6]}, 4),
-        (PLAIN + "wide,3,cat\n", "kinds", "“wide”", {"kinds": {"width": "number"}}, 5),
-        ("x,y\n5 kg,1\n6 kg,2\n7 g,3\n", "kinds", "“7 g”", {"kinds": {"x": "text"}}, 3),
+        (PLAIN + "1 2,3,cat\n", "strays", "Line 6, column “width”", {"skip_lines": [6]}, 4),
+        (PLAIN + "wide,3,cat\n", "strays", "“wide”", {"kinds": {"width": "number"}}, 5),
+        (PLAIN + "wide,3,cat\n", "strays", "“wide”", {"strays": "missing"}, 5),
+        (PLAIN + "wide,3,cat\n", "strays", "“wide”", {"strays": "labels"}, 5),
+        ("x;y\n950;1\n1.200;2\n", "decimal", "1.2 or 1200", {"decimal": ","}, 2),
+        ("x,y\n5 kg,1\n6 kg,2\n7 g,3\n", "strays", "“7 g”", {"kinds": {"x": "text"}}, 3),
         ("x;y\n1,234;1\n5,678;2\n", "decimal", "1234 or 1.234", {"decimal": ","}, 2),
     ],
 )
