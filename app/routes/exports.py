@@ -1,9 +1,9 @@
 """Downloading a network for other tools, or a whole run for another install."""
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from backprop_playground.app.dependencies import At, CurrentVisitor, OwnedRun
 from backprop_playground.app.projects import PROJECT_MEDIA_TYPE, PROJECT_SUFFIX, export_project
@@ -22,14 +22,21 @@ router = APIRouter(tags=["Export and import"])
 
 @router.get("/networks/{id}/export", response_class=Response, responses={200: {"content": A_FILE}})
 async def export(
-    visitor: CurrentVisitor, kept: OwnedRun, format: FormatName = "numpy", at: At = None
+    visitor: CurrentVisitor,
+    kept: OwnedRun,
+    format: FormatName = "numpy",
+    at: At = None,
+    rows: Annotated[
+        bool, Query(description="Put up to 100 of your own training rows in a script.")
+    ] = False,
 ) -> Response:
     """Every format carries the input preparation and the class names."""
     if format == "project":
         content = await export_project(visitor, kept, at)
         return _download(content, kept.name, PROJECT_SUFFIX, PROJECT_MEDIA_TYPE)
     entry, moment = FORMATS[format], await kept.at(at)
-    content = await visitor.compute(lambda: entry.write(moment))
+    write = (rows and entry.write_with_rows) or entry.write
+    content = await visitor.compute(lambda: write(moment))
     return _download(content, kept.name, entry.suffix, entry.media_type)
 
 

@@ -55,7 +55,10 @@ def _uploaded(spec: TableData, table: Table) -> Dataset:
     spec = settle(spec, table)
     examples = table_examples(spec, table)
     origins = examples.split(spec.test_fraction, np.random.RandomState(spec.seed))
-    return _prepare(spec, examples, origins, defaults.for_table(examples), scale=spec.scale)
+    network = defaults.for_table(examples)
+    return _prepare(
+        spec, examples, origins, network, scale=spec.scale, drop_outliers=spec.drop_outliers
+    )
 
 
 def _prepare(
@@ -66,9 +69,10 @@ def _prepare(
     features: list[str] | None = None,
     scale: bool = False,
     classes: tuple[str, ...] = (),
+    drop_outliers: bool = False,
 ) -> Dataset:
     """Fits the preparation on the training rows alone, then applies it to all."""
-    encoding = fit_encoding(examples, origins, features or [])
+    encoding = fit_encoding(examples, origins, features or [], drop_outliers)
     inputs = [encoding.of_columns(examples.inputs, rows) for rows in origins]
     targets = [_targets(examples, rows) for rows in origins]
     levels = examples.targets[0].levels
@@ -97,12 +101,15 @@ def _prepare(
 
 
 def fit_encoding(
-    examples: Examples, origins: tuple[Indices, Indices], features: list[str]
+    examples: Examples,
+    origins: tuple[Indices, Indices],
+    features: list[str],
+    drop_outliers: bool = False,
 ) -> Encoding:
     """Also refuses, before anything large exists, what would be too large."""
     _check_features(features, len(examples.inputs))
     in_file_order = np.sort(origins[0])
-    sources = tuple(Source.fit(column, in_file_order) for column in examples.inputs)
+    sources = tuple(Source.fit(column, in_file_order, drop_outliers) for column in examples.inputs)
     encoding = Encoding(sources, tuple(features))
     rows, width = sum(map(len, origins)), int(encoding.widths.sum())
     outputs = len(examples.targets[0].levels)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from backprop_playground.core.arrays import Array, Indices
 from backprop_playground.core.data.features import FEATURES
+from backprop_playground.core.data.outliers import UNBOUNDED, Bounds, blanked, usual_bounds
 from backprop_playground.core.data.table import Column
 
 CELLS_AT_ONCE = 1_000_000
@@ -21,13 +22,16 @@ class Source:
     name: str
     fill: float  # Stands in for a missing value: the mean, or the commonest level.
     levels: tuple[str, ...] = ()
+    bounds: Bounds = UNBOUNDED  # A number beyond them counts as missing.
 
     @classmethod
-    def fit(cls, column: Column, rows: Indices) -> "Source":
+    def fit(cls, column: Column, rows: Indices, drop_outliers: bool = False) -> "Source":
         values = column.values[rows]
         if column.kind == "number":
-            known = values[~np.isnan(values)]
-            return cls(column.name, float(known.mean(dtype=float)) if len(known) else 0.0)
+            bounds = usual_bounds(values) if drop_outliers else UNBOUNDED
+            known = values[~np.isnan(blanked(values, bounds))]
+            mean = float(known.mean(dtype=float)) if len(known) else 0.0
+            return cls(column.name, mean, bounds=bounds)
         seen, counts = np.unique(values[values >= 0], return_counts=True)
         levels = tuple(column.levels[code] for code in seen)
         return cls(column.name, float(counts.argmax()) if levels else 0.0, levels or ("missing",))
@@ -38,7 +42,7 @@ class Source:
 
     def read(self, column: Column, rows: Indices) -> Array:
         """A column's raw values: NaN where missing, −1 for a level that training never saw."""
-        values: Array = column.values[rows]
+        values = blanked(column.values[rows], self.bounds)
         if self.levels:
             known = {level: position for position, level in enumerate(self.levels)}
             positions = np.array([*(known.get(level, -1) for level in column.levels), np.nan])
@@ -96,8 +100,9 @@ class Encoding:
         """Works in slices, so that a large table is never held twice over."""
         encoded = np.empty((len(rows), len(self.names)))
         step = max(1, CELLS_AT_ONCE // len(self.names))
-        for start in range(0, len(rows), step):
-            encoded[start : start + step] = self(self.raw(columns, rows[start : start + step]))
+        in_file_order = np.argsort(rows)  # reads each column straight through
+        for places in np.split(in_file_order, range(step, len(rows), step)):
+            encoded[places] = self(self.raw(columns, rows[places]))
         return encoded
 
 

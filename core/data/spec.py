@@ -64,6 +64,9 @@ class TableChoices(Model):
     ignore: Names | None = Field(default=None, description="Columns to leave out.")
     categories: Names = Field(default=[], description="Columns of numbers to treat as categories.")
     scale: bool = Field(default=True, description="Standardise numbers by the training rows.")
+    drop_outliers: bool = Field(
+        default=False, description="Numbers far from the rest of their column count as missing."
+    )
     test_fraction: Fraction = 0.2
     seed: Seed = 0
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.data.features import FEATURES
+from backprop_playground.core.data.outliers import UNBOUNDED
 from backprop_playground.core.data.preparation import Source
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.activations import ACTIVATIONS
@@ -31,7 +32,8 @@ def describe(data: Dataset) -> dict[str, Any]:
 
 def _column(source: Source) -> dict[str, Any]:
     levels = {"levels": list(source.levels)} if source.levels else {}
-    return {"name": source.name, "fill": source.typical, **levels}
+    bounds = {} if source.bounds == UNBOUNDED else {"bounds": list(source.bounds)}
+    return {"name": source.name, "fill": source.typical, **levels, **bounds}
 
 
 def activation_in(library: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from backprop_playground.core.export.onnx_model import onnx_model
 from backprop_playground.core.export.script import numpy_script, pytorch_script
@@ -14,11 +15,14 @@ class Format:
     write: Callable[[Moment], bytes]
     suffix: str
     media_type: str = "application/octet-stream"
+    write_with_rows: Callable[[Moment], bytes] | None = None
 
 
 FORMATS = {
-    "numpy": Format(numpy_script, "_numpy.py", "text/x-python"),
-    "pytorch": Format(pytorch_script, "_pytorch.py", "text/x-python"),
+    "numpy": Format(numpy_script, "_numpy.py", "text/x-python", partial(numpy_script, rows=True)),
+    "pytorch": Format(
+        pytorch_script, "_pytorch.py", "text/x-python", partial(pytorch_script, rows=True)
+    ),
     "onnx": Format(onnx_model, ".onnx"),
     "safetensors": Format(safetensors_file, ".safetensors"),
 }

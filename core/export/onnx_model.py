@@ -14,6 +14,7 @@ from backprop_playground.core.export.description import activation_in, describe
 from backprop_playground.core.training.moment import Moment
 
 OPSET, IR_VERSION = 17, 8  # old enough for every current runtime
+LARGEST = float(np.finfo(np.float32).max)
 OPERATORS = {ast.Add: "Add", ast.Sub: "Sub", ast.Mult: "Mul", ast.Div: "Div"}
 
 
@@ -79,6 +80,11 @@ def _prepare(graph: Graph, preparation: Preparation) -> str:
     encoding, scaling = preparation.encoding, preparation.input_scaling
     fills = graph.constant(encoding.fills, "fills")
     x = graph.add("Where", graph.add("IsNaN", "inputs"), fills, "inputs")
+    bounds = np.array([source.bounds for source in encoding.sources])
+    if np.isfinite(bounds).any():
+        low, high = map(graph.constant, bounds.clip(-LARGEST, LARGEST).T)
+        far = graph.add("Or", graph.add("Less", x, low), graph.add("Greater", x, high))
+        x = graph.add("Where", far, fills, x)
     if encoding.features:
         features = []
         for feature in (FEATURES[name] for name in encoding.features):

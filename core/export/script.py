@@ -7,6 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from backprop_playground.core.data.dataset import Rows
+from backprop_playground.core.data.spec import BuiltInData
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.export.description import activation_in, describe
 from backprop_playground.core.export.source import source_of
@@ -17,6 +19,7 @@ from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.optimizers import BETA_1, BETA_2, OPTIMIZERS
 from backprop_playground.core.training.schedules import SCHEDULES
+from backprop_playground.core.training.scores import spread
 
 SAMPLE_ROWS, SAMPLE_NUMBERS = 100, 10_000
 
@@ -35,7 +38,7 @@ TORCH_OPTIMIZERS = {
 }
 
 
-def numpy_script(moment: Moment) -> bytes:
+def numpy_script(moment: Moment, rows: bool = False) -> bytes:
     spec = moment.spec
     hidden = [ACTIVATIONS[layer.activation] for layer in spec.hidden] or [ACTIVATIONS["identity"]]
     output, loss = ACTIVATIONS.get(spec.output), LOSSES[spec.loss]
@@ -52,6 +55,7 @@ def numpy_script(moment: Moment) -> bytes:
     return _render(
         "numpy",
         moment,
+        rows,
         formulas,
         hidden=hidden,
         is_uniform=len({each.label for each in hidden}) == 1,
@@ -63,7 +67,7 @@ def numpy_script(moment: Moment) -> bytes:
     )
 
 
-def pytorch_script(moment: Moment) -> bytes:
+def pytorch_script(moment: Moment, rows: bool = False) -> bytes:
     spec = moment.spec
     loss, optimizer = TORCH_LOSSES.get(spec.loss), TORCH_OPTIMIZERS.get(spec.training.optimizer)
     if not optimizer or not (loss or spec.loss == "cross_entropy"):
@@ -71,6 +75,7 @@ def pytorch_script(moment: Moment) -> bytes:
     return _render(
         "pytorch",
         moment,
+        rows,
         [],
         modules=torch_modules(spec, moment.network.sizes),
         output="nn.Softmax(dim=1)" if spec.output == "softmax" else _module(spec.output),
@@ -98,17 +103,18 @@ def _module(activation: str) -> str:
     return spelling if spelling.startswith("nn.") else f"Apply({spelling})"
 
 
-def _render(name: str, moment: Moment, formulas: list[Formula], **details: Any) -> bytes:
+def _render(
+    name: str, moment: Moment, rows: bool, formulas: list[Formula], **details: Any
+) -> bytes:
     """Templates see the spec's names and numbers, never a user's text: that is all in the JSON."""
-    spec, network, train = moment.spec, moment.network, moment.data.train
+    spec, network = moment.spec, moment.network
     schedule = None if spec.training.schedule == "constant" else SCHEDULES[spec.training.schedule]
-    rows = min(SAMPLE_ROWS, SAMPLE_NUMBERS // (network.sizes[0] + network.sizes[-1])) or 1
-    sample = slice(None, None, -(-len(train) // rows))
+    has_sample = rows or isinstance(spec.data, BuiltInData)  # a user's own rows may be private
     saved = describe(moment.data) | {
+        "targets": [column.name for column in moment.data.examples.targets],
         "weights": [weights.tolist() for weights in network.W[1:]],
         "biases": [biases[0].tolist() for biases in network.b[1:]],
-        "sample_inputs": train.inputs[sample].tolist(),
-        "sample_targets": train.targets[sample].tolist(),
+        **(_sample(moment.data.train) if has_sample else {}),
     }
     template = _templates().get_template(f"{name}.py.jinja")
     return template.render(
@@ -120,10 +126,22 @@ def _render(name: str, moment: Moment, formulas: list[Formula], **details: Any) 
         schedule=schedule,
         formulas=source_of([*formulas, schedule.share] if schedule else formulas),
         has_categories=any(source.levels for source in moment.data.sources),
+        has_sample=has_sample,
+        has_bounds=any("bounds" in column for column in saved["columns"]),
         has_features=bool(saved["features"]),
+        has_labels=bool(moment.data.examples.targets[0].levels),
         has_classes=bool(saved["classes"]),
         saved=_as_json(saved),
     ).encode()
+
+
+def _sample(train: Rows) -> dict[str, Any]:
+    width = train.inputs.shape[1] + train.targets.shape[1]
+    chosen = spread(len(train), min(SAMPLE_ROWS, SAMPLE_NUMBERS // width) or 1)
+    return {
+        "sample_inputs": train.inputs[chosen].tolist(),
+        "sample_targets": train.targets[chosen].tolist(),
+    }
 
 
 def _as_json(value: Any, indent: str = "") -> str:

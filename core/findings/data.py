@@ -1,8 +1,11 @@
 """Faults in how the data and the network suit each other."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from backprop_playground.core.data.spec import InlineData
+from backprop_playground.core.arrays import Array
+from backprop_playground.core.data.outliers import MIDDLE, blanked, usual_bounds
+from backprop_playground.core.data.spec import InlineData, TableData
 from backprop_playground.core.findings.case import Case, sampled
 from backprop_playground.core.findings.finding import Mend, Sighting, figure
 from backprop_playground.core.findings.restart import LINEAR_OUTPUT
@@ -10,6 +13,7 @@ from backprop_playground.core.network.outputs import OUTPUTS
 
 LARGE, SMALL = 25, 0.02  # typical sizes; starting weights and learning rates assume about 1
 UNEVEN = 200
+SQUEEZED, FAR = 0.1, 100  # of a standardised column; a bell curve's middle is 2.6 wide
 
 
 def targets_out_of_range(case: Case) -> Sighting | None:
@@ -73,6 +77,46 @@ def unscaled_targets(case: Case) -> Sighting | None:
         cause="Errors this large make gradients so large that the first steps wreck the weights.",
         mend=standardising(case),
     )
+
+
+def outliers(case: Case) -> Sighting | None:
+    data, spec = case.moment.data, case.spec.data
+    if not isinstance(spec, TableData) or spec.drop_outliers or not spec.scale:
+        return None
+    encoding, suspects = data.preparation.encoding, []
+    if data.task == "regression" and is_distorted(data.train.targets, data.test.targets)[0]:
+        suspects.append(data.examples.targets[0])
+    if case.unlearnt > 0.1 and not data.image_shape:
+        distorted = is_distorted(data.train.inputs, data.test.inputs)
+        places = np.repeat(np.arange(len(data.sources)), encoding.widths)
+        suspects += [
+            data.examples.inputs[i] for i in places[distorted & (encoding.level_of_input < 0)]
+        ]
+    for column in suspects:
+        bounds = usual_bounds(column.values[data.origins[0]])
+        far = column.values[np.isnan(blanked(column.values, bounds)) & column.present]
+        if len(far):
+            low, high = np.nanquantile(column.values, MIDDLE)
+            farthest = far[np.abs(far - low).argmax()]
+            return Sighting(
+                evidence=f"“{column.name}” lies mostly between {figure(low)} and {figure(high)}, "
+                f"but in {len(far):,} of its rows it reaches as far as {figure(farthest)}.",
+                numbers={"outliers": len(far), "farthest": farthest},
+                cause="Such values are often slips, or codes for “unknown”. Beside them all the "
+                "others look alike, even when standardised.",
+                mend=Mend(
+                    label="Start again with outliers as missing values",
+                    changes={"data": {"drop_outliers": True}},
+                ),
+            )
+    return None
+
+
+def is_distorted(train: Array, test: Array) -> NDArray[np.bool_]:
+    """Outliers in training squeeze the rest of a standardised column; in testing they stand out."""
+    low, high = np.quantile(sampled(train), MIDDLE, axis=0)
+    squeezed = (low < high) & (high - low < SQUEEZED)
+    return np.asarray(squeezed | (np.abs(sampled(test)) > FAR).any(axis=0))
 
 
 def is_worth_scaling(case: Case) -> bool:

@@ -34,6 +34,7 @@ FAULTS = {
         (*SYMPTOMS, "unscaled_targets"),
     ),
     "unscaled_targets": Fault("Unscaled targets", data.unscaled_targets, SYMPTOMS),
+    "outliers": Fault("Outliers", data.outliers, (*SYMPTOMS, "overfitting")),
     "divergence": Fault(
         "Training diverged", steps.divergence, (*SYMPTOMS, "planted_mistake", "overfitting")
     ),

@@ -22,7 +22,7 @@ def mended(run: Run, mend: Mend, moment: Moment | None = None) -> Run:
         return fork
     changes = mend.changes | {"training": training}
     if "data" in changes:
-        changes["data"] = standardised(moment)
+        changes["data"] = changed_data(moment, changes["data"])
     fresh = Run(dict(moment.spec) | changes, run.tables)
     if training["learning_rate"]:
         rate = Trial(fresh.now).lowered(training["learning_rate"])
@@ -30,11 +30,11 @@ def mended(run: Run, mend: Mend, moment: Moment | None = None) -> Run:
     return fresh
 
 
-def standardised(moment: Moment) -> dict[str, Any]:
-    """The data's spec with `scale` on. Inline rows have no such switch, so they are rewritten."""
+def changed_data(moment: Moment, changes: dict[str, Any]) -> dict[str, Any]:
+    """The data's spec with these changes. Inline rows have no `scale`, so they are rewritten."""
     data = moment.data
     if not isinstance(data.spec, InlineData):
-        return dict(data.spec) | {"scale": True}
+        return dict(data.spec) | changes
     spec = dict(data.spec) | {"extent": None}
     for name in ("inputs", "targets") if data.task == "regression" else ("inputs",):
         scaling = Scaling.fit(np.array(spec[name]))

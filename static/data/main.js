@@ -1,4 +1,5 @@
 /** The Data screen. `?view=` and `?table=` say what is on show; all parts share one live network. */
+import { mountFindings } from "../findings/strip.js";
 import { api } from "../shared/api.js";
 import { segmented } from "../shared/controls.js";
 import { fill, find } from "../shared/dom.js";
@@ -11,7 +12,7 @@ import { blankPainting, canPaint, dataOf, mountPainting } from "./paint.js";
 import { mountPrediction } from "./predict.js";
 import { listTables, mountSource } from "./table/source.js";
 import { choicesOf, showTable } from "./table/table.js";
-import { mountOutcome, trainNew } from "./table/training.js";
+import { mountOutcome, trainFirst, trainNew } from "./table/training.js";
 
 const VIEWS = [
   { value: "table", label: "Your table", title: "Train a network on a file of your own." },
@@ -35,6 +36,8 @@ let providedFor = "";
 /** @type {string | null | undefined} */
 let wantedTable;
 let shownTable = "";
+/** @type {ReturnType<typeof showTable> | undefined} */
+let choose;
 let leaving = new AbortController();
 
 /** Painting and drawing need a network of their own kind. */
@@ -61,7 +64,7 @@ async function followTable() {
   if (signal.aborted) return;
   if (!table) return place.set({ table: null });
   const data = live.frame?.spec.data;
-  showTable(table, data?.table === id ? choicesOf(data) : {}, train, signal);
+  choose = showTable(table, data?.table === id ? choicesOf(data) : {}, train, signal);
   shownTable = id;
   arrange();
 }
@@ -105,6 +108,10 @@ fill(find("#views"), views);
 find("#other-table").onclick = () => place.set({ table: null }, { push: true });
 mountSource();
 mountOutcome(live);
+mountFindings(find("#findings"), live, (mended) => {
+  choose?.(choicesOf(mended.spec.data));
+  trainFirst(live, async () => mended);
+});
 mountPainting(find("#paint-tools"), plane, live, { brush: 0 });
 live.on("frame", (frame) => {
   if (frame.scene.plane) plane.draw(frame);

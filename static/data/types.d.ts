@@ -6,6 +6,7 @@ export interface ReadOptions {
   decimal?: string | null;
   encoding?: string | null;
   sheet?: string | null;
+  strays?: string | null;
   skip_lines?: number[];
   kinds?: Record<string, string>;
 }
@@ -37,6 +38,7 @@ export interface Choices {
   ignore?: string[] | null;
   categories?: string[];
   scale?: boolean;
+  drop_outliers?: boolean;
   test_fraction?: number;
 }
 

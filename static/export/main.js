@@ -23,37 +23,42 @@ const stylesheet = new Promise((onload) => {
 
 /**
  * @param {string} id
- * @param {string} format
+ * @param {{format: string, rows: boolean}} choices
  * @param {AbortSignal} signal
  */
-async function save(id, format, signal) {
-  const options = { query: { format, at: place.at }, signal };
+async function save(id, { format, rows }, signal) {
+  const options = { query: { format, rows, at: place.at }, signal };
   const response = await request("GET", `networks/${id}/export`, undefined, options);
   const name = response.headers.get("Content-Disposition")?.split('"')[1] ?? format;
   download(name, await response.blob());
 }
 
 /**
- * @param {string} id
+ * @param {{id: string, spec: any}} run
  * @param {AbortSignal} signal
  */
-function saveSection(id, signal) {
+function saveSection({ id, spec }, signal) {
+  const rows = el("input", { type: "checkbox" });
   const error = el("p", { class: "error", role: "alert" });
   const buttons = FORMATS.map(([format, label, about], index) => {
     const words = el("span", {}, el("b", {}, label), el("span", { class: "hint" }, about));
     const onclick = async () => {
       button.classList.add("busy");
-      await attempt(() => save(id, format, signal), error);
+      await attempt(() => save(id, { format, rows: rows.checked }, signal), error);
       button.classList.remove("busy");
     };
     const attributes = { type: "button", autofocus: index === 0, onclick };
     const button = el("button", attributes, icon("download"), words);
     return button;
   });
-  const contents =
-    "Each carries the input preparation and the class names. " +
-    "The scripts also hold up to 100 training rows, so that they run as they are.";
-  return [el("div", { class: "formats" }, buttons), error, el("p", { class: "hint" }, contents)];
+  const title = "Whoever gets the script can read them. Without them, it trains on a CSV file.";
+  const sample = el("label", { class: "row", title }, rows, "Put up to 100 of my rows in the scripts");
+  return [
+    el("div", { class: "formats" }, buttons),
+    error,
+    ...(spec.data.name ? [] : [sample]),
+    el("p", { class: "hint" }, "Each carries the input preparation and the class names."),
+  ];
 }
 
 export async function open() {
@@ -63,7 +68,7 @@ export async function open() {
   const dialog = openDialog(
     "Export",
     el("p", { class: "muted" }, `${run.name ?? "This network"} (${run.sizes.join("–")}), ${step}.`),
-    ...saveSection(run.id, closing.signal),
+    ...saveSection(run, closing.signal),
     await loadSection(run.id, closing.signal),
   );
   dialog.classList.add("export");

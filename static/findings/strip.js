@@ -46,8 +46,9 @@ function explanation(mend) {
 /**
  * @param {HTMLElement} element
  * @param {import("../shared/live/live.js").Live} live
+ * @param {(summary: any) => void} [onMended] by default, opens the new run
  */
-export function mountFindings(element, live) {
+export function mountFindings(element, live, onMended = ({ id }) => live.open(id, { playing: live.playing })) {
   /** @type {Findings & {id: string}} */
   let shown = { id: "", step: 0, findings: [] };
   let chosen = "";
@@ -108,7 +109,7 @@ export function mountFindings(element, live) {
     const summary = await attempt(() => api.post(path, undefined, { query: { at: shown.step } }));
     button.classList.toggle("busy", (isMending = false));
     if (!summary) return;
-    live.open(summary.id, { playing: live.playing });
+    onMended(summary);
     toast("Mended in a new run. The original is kept under Compare.", "good");
   }
 

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,51 @@ def test_the_script_matches_predict_now_and_in_the_past(client, network):
         exec(source, script := {"__name__": "exported"})
         np.testing.assert_allclose(script["predict"](rows), expected["outputs"])
         assert script["classify"](rows) == expected["classes"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"target": "kind"},
+        {"target": "size"},
+        {"inputs": [[0.25, 1], [3, 0.5]], "targets": [[1, 0], [0, 1]]},
+        {"inputs": [[0.25], [3]], "targets": [[-1], [1]]},
+        {"inputs": [[0.25], [3]], "targets": [[0.5, 2], [1, 7]]},
+    ],
+)
+def test_a_script_holds_own_rows_only_if_asked_and_trains_on_the_download(client, data, tmp_path):
+    if "target" in data:
+        data = data | {"table": client.post("/api/tables", files={"file": CSV}).json()["id"]}
+    spec = {"data": data, "training": {"shuffle": False, "batch_size": 100}}
+    network = f"/api/networks/{client.post('/api/networks', json=spec).json()['id']}"
+    assert "sample_inputs" in client.get(f"{network}/export?rows=true").text
+    assert "sample_inputs" not in client.get(f"{network}/export?format=pytorch").text
+    (script := tmp_path / "network.py").write_bytes(client.get(f"{network}/export").content)
+    (rows := tmp_path / "data.csv").write_bytes(client.get(f"{network}/data.csv").content)
+    assert b"sample_inputs" not in script.read_bytes()
+
+    def printed(*arguments):
+        return subprocess.check_output([sys.executable, script, *arguments], text=True)
+
+    assert "holds no training rows" in printed()
+    trained = client.post(f"{network}/step", json={"epochs": 10}).json()
+    assert float(printed(rows).split()[-1]) == pytest.approx(trained["train"]["loss"], 1e-5)
+
+
+def test_exports_count_outliers_as_missing_when_the_run_does(client):
+    import onnxruntime
+
+    table = client.post("/api/tables", files={"file": CSV}).json()["id"]
+    spec = {"data": {"table": table, "target": "kind", "drop_outliers": True}}
+    network = f"/api/networks/{client.post('/api/networks', json=spec).json()['id']}"
+    rows = [[size, "blue"] for size in (None, -9999, 9999, 50)]
+    expected = client.post(f"{network}/predict", json={"rows": rows}).json()["outputs"]
+    assert expected[0] == pytest.approx(expected[1]) != expected[3]
+    exec(client.get(f"{network}/export").content, script := {"__name__": "exported"})
+    np.testing.assert_allclose(script["predict"](rows), expected)
+    session = onnxruntime.InferenceSession(client.get(f"{network}/export?format=onnx").content)
+    raw = np.array([[size, 0] for size, _ in rows], np.float32)
+    np.testing.assert_allclose(session.run(None, {"inputs": raw})[0], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import csv
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -64,6 +65,24 @@ def test_from_a_dropped_file_to_downloaded_predictions(page, axe):
 
     page.reload()
     expect(page.locator("#plan")).to_contain_text("1 input,")
+
+
+def test_a_table_that_learns_badly_is_mended_where_it_was_trained(page, problems):
+    problems.allow("422")
+    rows = [
+        f"{-9999 if i % 20 == 0 else i % 17},{i % 5},{i % 17 * 1.5 + i % 5}" for i in range(200)
+    ]
+    page.goto("/data")
+    expect(page.get_by_role("button", name="Choose a file")).to_be_visible()
+    drop(page, ".drop", "\n".join(["age,rooms,rent", *rows, "unknown,1,9"]))
+    page.locator("#upload-mend").get_by_label("Strays").select_option("Count as missing")
+    page.locator("#upload-mend").get_by_role("button", name="Read again").click()
+    page.get_by_role("button", name="Train").click()
+    expect(page.locator("[data-count=epoch]")).to_have_text("200")
+    page.locator("#findings").scroll_into_view_if_needed()
+    page.get_by_role("button", name="Start again with outliers as missing values").click()
+    expect(page.get_by_label("Count outliers as missing")).to_be_checked()
+    expect(page.locator("#scores b").first).to_contain_text(re.compile(r"0\.[789]"))
 
 
 def test_a_row_that_does_not_fit_is_named_and_can_be_left_out(page, problems):

@@ -9,6 +9,7 @@ import numpy as np
 from backprop_playground.core.data.columns.proposals import PLACEHOLDER_NAME
 from backprop_playground.core.data.columns.roles import as_category, number_text
 from backprop_playground.core.data.inline import check_magnitude
+from backprop_playground.core.data.outliers import blanked
 from backprop_playground.core.data.preparation import Source
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
@@ -91,9 +92,11 @@ def _conform(source: Source, column: Column, field: str) -> Column:
 
 def _assumptions(source: Source, column: Column) -> list[str]:
     notes = []
+    fill = source.typical if source.levels else f"{source.fill:.4g}"
     if column.missing:
-        fill = source.typical if source.levels else f"{source.fill:.4g}"
         notes.append(f"{source.name}: {column.missing:,} missing, filled with {fill}.")
+    if far := np.count_nonzero(np.isnan(blanked(column.values, source.bounds)) & column.present):
+        notes.append(f"{source.name}: {far:,} far from the training values, replaced by {fill}.")
     if unseen := sorted(set(column.levels) - set(source.levels)):
         notes.append(f"{source.name}: training never saw {_some(unseen)}; all its inputs are 0.")
     return notes

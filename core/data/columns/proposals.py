@@ -15,6 +15,9 @@ TARGET_NAME = re.compile(r"(target|outcome|survived|churn|quality|(sale_? ?)?pri
 OUTPUT_NAME = re.compile(r"(y|target|output)[ _]?\d+", re.I)
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|index|row|no\.?|#|unnamed.*)|.*[a-z]I[dD]")
 PLACEHOLDER_NAME = re.compile(r"column[ _]?\d+", re.I)
+DATE = re.compile(
+    r"\d{1,4}([-/. ])(\d\d?|[A-Z][a-z]{2})\1\d{2,4}([ T].*)?|[A-Z][a-z]+ \d\d?,? \d{4}"
+)
 PARTS = {"train", "validation", "test"}
 
 
@@ -22,7 +25,9 @@ def propose_target(table: Table) -> Column:
     """A column named like a target; failing that, one that holds classes at either end."""
     usable = [column for column in table.columns if not reason_to_ignore(column, table)]
     usable = usable or list(table.columns)
-    ends = sorted([usable[-1], usable[0]], key=_lopsided)
+    # Classes come first in files of measurements, and in old files that have no header.
+    may_lead = PLACEHOLDER_NAME.fullmatch(usable[0].name) or not any(x.levels for x in usable[1:])
+    ends = sorted([usable[-1], usable[0 if may_lead else -1]], key=_lopsided)
     candidates = (
         *(column for column in reversed(usable) if CLASS_NAME.fullmatch(column.name)),
         *(column for column in reversed(usable) if TARGET_NAME.fullmatch(column.name)),
@@ -75,6 +80,8 @@ def reason_to_ignore(column: Column, table: Table) -> str | None:
         return "identifier"
     if column.levels and {level.lower() for level in column.levels} <= PARTS:
         return "marks a split"
+    if column.levels and all(map(DATE.fullmatch, column.levels[:100])):
+        return "dates"
     if column.kind != "number":
         return "free text" if column.kind == "text" else None
     if column is not table.columns[0] or len(values) < 10 or not _whole(values):

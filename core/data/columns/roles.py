@@ -8,6 +8,7 @@ from backprop_playground.core.data.columns import proposals
 from backprop_playground.core.data.examples import Examples
 from backprop_playground.core.data.inline import check_magnitude
 from backprop_playground.core.data.limits import MAX_CLASSES
+from backprop_playground.core.data.outliers import without_outliers
 from backprop_playground.core.data.spec import TableData
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
@@ -15,6 +16,10 @@ from backprop_playground.core.errors import InputError
 
 def settle(spec: TableData, table: Table) -> TableData:
     """The spec with its target, task and ignored columns all filled in."""
+    if table.rows < 2 or len(table.columns) < 2:
+        size = f"{table.rows:,} × {len(table.columns):,}"
+        message = f"this table is {size}; training needs two rows, and a column beside the target"
+        raise InputError("data.table", message)
     target = find_target(spec, table)
     for field, names in (("ignore", spec.ignore or []), ("categories", spec.categories)):
         for name in set(names) - {column.name for column in table.columns}:
@@ -74,7 +79,7 @@ def _checked_target(spec: TableData, target: Column) -> Column:
     if spec.task == "regression":
         if target.kind != "number":
             raise InputError("data.task", f"column {name} holds no numbers; choose classification")
-        return target
+        return without_outliers(target) if spec.drop_outliers else target
     classes = as_category(target)
     if len(classes.levels) < 2:
         raise InputError("data.target", f"column {name} holds only one class; choose another")

@@ -23,6 +23,7 @@ const CHOOSE_AGAIN = "To change how this file is read, drop or choose it again."
  * @param {Choices} choices where to start from
  * @param {(plan: Plan) => Promise<void>} train
  * @param {AbortSignal} signal aborted when another table is shown
+ * @returns {(changes: Choices) => void} changes the choices
  */
 export function showTable(table, choices, train, signal) {
   /** @type {Plan | undefined} */
@@ -73,6 +74,7 @@ export function showTable(table, choices, train, signal) {
     onKind,
   });
   choose({});
+  return choose;
 }
 
 /** @type {(data: Choices & {table?: string}) => Choices} */
@@ -122,18 +124,22 @@ function mountChoices(element, table, choose) {
   const onchange = () => choose({ scale: scale.checked });
   const scale = el("input", { type: "checkbox", onchange });
   const why = "Bring numbers to mean 0 and variance 1. Switch it off to see why that matters.";
+  const outliers = el("input", { type: "checkbox", onchange: () => choose({ drop_outliers: outliers.checked }) });
+  const far = "For slips, and codes such as −9999, that lie far from the rest of their column.";
   fill(
     element,
     field("Target", target, { title: "The column that the network learns to predict." }),
     el("div", { class: "field" }, el("span", {}, "Predict"), task),
     field("Keep for testing", share, { title: "Rows that the network never trains on." }),
     el("label", { class: "row", title: why }, scale, "Standardise numbers"),
+    el("label", { class: "row", title: far }, outliers, "Count outliers as missing"),
   );
   return (choices) => {
     target.value = choices.target ?? "";
     task.press(choices.task ?? "");
     share.value = `${choices.test_fraction ?? 0.2}`;
     scale.checked = choices.scale ?? true;
+    outliers.checked = choices.drop_outliers ?? false;
   };
 }
 

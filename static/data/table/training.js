@@ -26,7 +26,16 @@ let stop = new AbortController();
  * @param {Live} live
  * @param {object} data
  */
-export async function trainNew(live, data) {
+export function trainNew(live, data) {
+  const query = { draft: true };
+  return trainFirst(live, (options) => api.post("networks", { data }, { query, ...options }));
+}
+
+/**
+ * @param {Live} live
+ * @param {(options: {signal: AbortSignal}) => Promise<{id: string, steps_per_epoch: number}>} make
+ */
+export async function trainFirst(live, make) {
   stop.abort();
   const mine = (stop = new AbortController());
   const options = { signal: mine.signal };
@@ -37,8 +46,7 @@ export async function trainNew(live, data) {
   fill(status, el("div", { class: "progress", role: "status" }, words, bar, cancel));
   status.scrollIntoView({ block: "nearest" });
   await attempt(async () => {
-    const query = { draft: true };
-    const { id, steps_per_epoch } = await api.post("networks", { data }, { query, ...options });
+    const { id, steps_per_epoch } = await make(options);
     const affordable = Math.round(MOST_STEPS / steps_per_epoch);
     const epochs = Math.max(FEWEST_EPOCHS, Math.min(MOST_EPOCHS, affordable));
     fill(words, `Training for ${epochs} epochs…`);
@@ -64,18 +72,17 @@ export function mountOutcome(live) {
 }
 
 /** @param {Frame} frame */
-function scores({ scene, train, test, divergence, spec }) {
+function scores({ scene, train, test, divergence }) {
   /** @type {(part: string, score: Score) => HTMLElement} */
   const stat = (part, { accuracy, r2 }) => {
     const [name, text] =
       scene.task === "regression"
-        ? ["R²", r2 && Math.abs(r2) < 1 ? r2.toFixed(3).replace("-", "−") : number(r2)]
+        ? ["R²", r2 && Math.abs(r2) < 1 ? r2.toFixed(3).replace(/^-(?=0\.000)/, "").replace("-", "−") : number(r2)]
         : ["accuracy", percent(accuracy)];
     const label = `${part} ${name}`;
     return el("div", { class: "stat" }, el("span", {}, label), el("b", {}, text));
   };
-  const mend = spec.data?.scale === false ? "Standardise the numbers" : "Lower the learning rate";
-  const diverged = divergence && `It diverged at step ${count(divergence.step)}. ${mend}.`;
+  const diverged = divergence && `It diverged at step ${count(divergence.step)}.`;
   return [
     test && stat("Test", test),
     stat("Training", train),

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from backprop_playground.core.data.bundled import read_digits
 from backprop_playground.core.data.columns.matching import match_rows, match_table
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.training.run import Run
 from tests.core.data.samples import loaded, table
 
 RANDOM = np.random.RandomState(0)
@@ -70,6 +71,7 @@ def test_the_split_keeps_each_class_its_share_and_a_training_row(sizes, fraction
         ({"a": [1, 2, 3] * 20, "b": SIZE, "c": PRICE}, "a", "classification"),
         ({"a": [1, 2, 3] * 20, "b": SIZE, "c": [2, 4] * 30}, "c", "classification"),
         ({"a": SIZE, "Label": ["x", "y"] * 30, "c": ["p", "q"] * 30}, "Label", "classification"),
+        ({"shop": ["x", "y"] * 30, "sale": ["p", "q", "q"] * 20, "c": PRICE}, "c", "regression"),
         ({"a": SIZE, "stars": [3, 4, 5, 6] * 15}, "stars", "regression"),
         ({"a": SIZE, "b": PRICE, "remark": [f"t{i}" for i in range(60)]}, "b", "regression"),
     ],
@@ -85,6 +87,7 @@ def test_unhelpful_columns_are_left_out_unless_asked_for():
         "customer_id": RANDOM.permutation(60),
         "year": [2012] * 60,
         "part": ["train", "test"] * 30,
+        "day": ["2024-01-05", "2024-01-06"] * 30,
         "blank": [None] * 60,
         "remark": [f"t{i}" for i in range(60)],
     }
@@ -95,6 +98,18 @@ def test_unhelpful_columns_are_left_out_unless_asked_for():
 
 def test_a_counter_is_kept_when_it_is_the_only_input():
     assert loaded({"day": range(60), "sales": PRICE}).input_names == ("day",)
+
+
+@pytest.mark.parametrize(("rows", "width"), [(2000, 8), (8000, 8), (200, 1500)])
+def test_the_regression_defaults_survive_a_wild_row_and_alike_columns(rows, width):
+    random = np.random.RandomState(0)
+    hidden = random.randn(rows)
+    values = hidden + 0.3 * random.randn(width, rows)
+    values[1:5, 7] = 1e5
+    columns = {f"m{i}": column for i, column in enumerate(values)} | {"target": hidden}
+    run = Run({"data": {"table": "t", "test_fraction": 0}}, lambda _: table(columns))
+    assert run.advance(epochs=10) is None
+    assert run.now.scores.train.r2 > 0.8
 
 
 def test_numbers_can_be_made_categories():
@@ -120,6 +135,8 @@ def test_a_square_number_of_measurements_is_no_picture(smooth):
     ("columns", "choices", "field"),
     [
         (HOUSES, {"target": "costs"}, "target"),
+        ({"a": SIZE}, {}, "table"),
+        ({"a": [1], "b": [2]}, {}, "table"),
         (HOUSES, {"ignore": ["sizes"]}, "ignore"),
         (HOUSES, {"ignore": ["size", "roof"]}, "ignore"),
         (HOUSES, {"target": "roof", "task": "regression"}, "task"),
@@ -146,6 +163,17 @@ def test_new_rows_are_prepared_like_the_training_rows():
     assert np.array_equal(prepared(data, match_table(data.sources, shuffled)), data.train.inputs)
     typed = match_rows(data.sources, [{"roof": "Flat ", "size": None}, [str(SIZE[1]), "tiled"]])
     assert np.array_equal(prepared(data, typed), data.train.inputs[:2])
+
+
+def test_outliers_can_count_as_missing_in_training_and_in_new_rows():
+    spoilt = {"size": [-9999, *SIZE[1:]], "cost": [*HOUSES["cost"][:-1], 1e9]}
+    gaps = HOUSES | {"cost": [*HOUSES["cost"][:-1], None]}
+    data = loaded(HOUSES | spoilt, drop_outliers=True, test_fraction=0)
+    assert np.array_equal(data.train.inputs, loaded(gaps, test_fraction=0).train.inputs)
+    assert data.rows_without_target == 1
+    typed = match_rows(data.sources, [[-9999, "flat"]])
+    assert np.array_equal(prepared(data, typed), data.train.inputs[:1])
+    assert "1 far from" in typed.notes[0]
 
 
 def test_whatever_is_assumed_of_new_rows_is_said():

@@ -115,8 +115,7 @@ def test_the_numpy_script_runs_by_itself_and_learns(tmp_path):
     assert costs[-1] < 0.7 * moment.scores.train.loss
     code = path.read_text("utf-8").partition("SAVED = ")[0]
     assert {line for line in code.splitlines() if line.startswith(("import", "from"))} <= {
-        "import json",
-        "import math",
+        *(f"import {name}" for name in ("csv", "json", "math", "re", "sys")),
         "import numpy as np",
         "from types import SimpleNamespace",
     }

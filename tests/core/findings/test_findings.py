@@ -9,13 +9,14 @@ from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.initializers import INITIALIZERS
 from backprop_playground.core.training.optimizers import OPTIMIZERS
 from benchmarks.faulty_runs import FAULTY, built, finding_named, looks_at_healthy, mend_helps
+from tests.core.data.samples import table
 
 
 def names(run, step=None):
     return [finding.name for finding in findings(run, None if step is None else run.at(step))]
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name != "outliers"])
 @pytest.mark.parametrize("recipe", [0, 1])
 def test_a_finding_fires_on_its_fault_and_its_mend_helps(name, recipe):
     run = built(FAULTY[name][recipe], seed=0)
@@ -25,6 +26,30 @@ def test_a_finding_fires_on_its_fault_and_its_mend_helps(name, recipe):
     assert finding.numbers
     assert mend_helps(run, finding)
     assert run.now is before
+
+
+@pytest.mark.parametrize(
+    ("column", "rows", "value"),
+    [("a", slice(0, None, 20), -9999), ("a", slice(3), 1e9), ("y", slice(3), 1e6)],
+)
+def test_outliers_in_a_table_are_named_and_mended(column, rows, value):
+    a, b = np.random.RandomState(0).randn(2, 300)
+    columns = {"a": a, "b": b, "y": 2 * a + b}
+
+    def trained():
+        run = Run({"data": {"table": "t"}}, lambda _: table(columns))
+        run.advance(epochs=30)
+        return run
+
+    assert names(trained()) == []
+    columns[column][rows] = value
+    run = trained()
+    finding = findings(run)[0]
+    assert (finding.name, finding.numbers["farthest"]) == ("outliers", value)
+    better = mended(run, finding.mend)
+    better.advance(epochs=30)
+    assert run.now.scores.test.r2 < 0.5 < 0.8 < better.now.scores.test.r2
+    assert "outliers" not in names(better)
 
 
 def test_nothing_fires_on_thirty_healthy_runs_from_start_to_end():
