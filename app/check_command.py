@@ -14,9 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from backprop_playground.core.checking import Report, check_backprop, check_gradient
 from backprop_playground.core.checking.functions.calls import Function, at_users_line
+from backprop_playground.core.checking.functions.signatures import required_arguments, role_of
 from backprop_playground.core.checking.functions.statement import (
     Biases,
     Layout,
+    Reduction,
     Samples,
     Statement,
     Targets,
@@ -28,7 +30,7 @@ from backprop_playground.core.network.outputs import OUTPUTS
 
 STARTER = Path(__file__).with_name("check_starter.txt")
 USUAL_NAMES = ("backprop", "gradients", "backward", "grads", "gradient", "grad")
-REQUIRED = {"activation": [*ACTIVATIONS], "loss": [*LOSSES], "reduction": ["mean", "sum"]}
+REQUIRED = {"activation": [*ACTIVATIONS], "loss": [*LOSSES], "reduction": [*get_args(Reduction)]}
 IN_THE_FILE = (*REQUIRED, "output", "l1", "l2")
 EXIT_STATUS = {"correct": 0, "mistake": 1, "unexplained": 1, "error": 2}
 
@@ -67,14 +69,18 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("the objective").add_argument
     add("--activation", type=_names, help=f"{', '.join(ACTIVATIONS)}; or one a layer: relu,tanh")
     add("--loss", choices=list(LOSSES))
-    add("--reduction", choices=REQUIRED["reduction"], help="over the samples")
+    add(
+        "--reduction",
+        choices=REQUIRED["reduction"],
+        help="over the samples; elementwise_mean is over the outputs too, as np.mean is",
+    )
     add("--l1", type=float, help="the penalty has l1 * sum(abs(W))")
     add("--l2", type=float, help="the penalty has l2 / 2 * sum(W**2)")
     add = parser.add_argument_group("found by trying, unless given").add_argument
     add("--output", choices=list(OUTPUTS), metavar="NAME", help="softmax, or an activation")
     add("--sizes", type=lambda text: text.split(","), help="inputs, hidden, outputs: 4,5,3")
     add("--layout", choices=get_args(Layout), help="the shape of a weight matrix")
-    add("--samples", choices=get_args(Samples))
+    add("--samples", choices=get_args(Samples), help="a batch, or one sample a call")
     add("--biases", choices=get_args(Biases))
     add("--targets", choices=get_args(Targets), help="like the outputs, (N,), or (N, 1) labels")
     parser.add_argument_group("any other model").add_argument(
@@ -110,8 +116,8 @@ def _check(path: Path, name: str, options: argparse.Namespace) -> Report:
         for needed in ("loss", "PARAMETERS"):
             if not hasattr(module, needed):
                 raise InputError(str(path), f"--general needs it to define {needed}")
-        return check_gradient(module.loss, _function(module, name, (1,)), module.PARAMETERS)
-    return check_backprop(_function(module, name, (3, 4)), **_stated(module, options))
+        return check_gradient(module.loss, _function(module, name, general=True), module.PARAMETERS)
+    return check_backprop(_function(module, name, general=False), **_stated(module, options))
 
 
 def _load(path: Path) -> ModuleType:
@@ -125,7 +131,7 @@ def _load(path: Path) -> ModuleType:
     return module
 
 
-def _function(module: ModuleType, name: str, argument_counts: tuple[int, ...]) -> Function:
+def _function(module: ModuleType, name: str, general: bool) -> Function:
     functions: dict[str, Function] = {key: it for key, it in vars(module).items() if callable(it)}
     if name:
         if name not in functions:
@@ -136,18 +142,25 @@ def _function(module: ModuleType, name: str, argument_counts: tuple[int, ...]) -
         for key, it in functions.items()
         if inspect.isfunction(it)
         and (it.__module__ == module.__name__ or key in USUAL_NAMES)
-        and _required_arguments(it) in argument_counts
+        and _fits(required_arguments(it), general)
     ]
     usual = [it for it in USUAL_NAMES if it in fitting]
     likely = usual[:1] or [it for it in fitting if "grad" in it or "back" in it] or fitting
-    if len(likely) != 1:
-        problem = f"could mean {' or '.join(likely)}" if likely else "has no function that fits"
-        raise InputError(str(module.__file__), f"{problem}; name it as FILE.py:FUNCTION")
+    if not likely:
+        wanted = (
+            "gradients(parameters)" if general else "backprop(weights, biases, inputs, targets)"
+        )
+        raise InputError(str(module.__file__), f"add a function {wanted} that calls your code")
+    if len(likely) > 1:
+        problem = f"could mean {' or '.join(likely)}; name one as FILE.py:FUNCTION"
+        raise InputError(str(module.__file__), problem)
     return functions[likely[0]]
 
 
-def _required_arguments(function: Function) -> int:
-    return sum(it.default is it.empty for it in inspect.signature(function).parameters.values())
+def _fits(arguments: list[str], general: bool) -> bool:
+    if general:
+        return len(arguments) == 1
+    return len(arguments) in (3, 4) or (len(arguments) > 4 and all(map(role_of, arguments)))
 
 
 def _stated(module: ModuleType, options: argparse.Namespace) -> dict[str, Any]:
@@ -161,7 +174,7 @@ def _stated(module: ModuleType, options: argparse.Namespace) -> dict[str, Any]:
     stated |= {
         name: it for name in Statement.model_fields if (it := getattr(options, name)) is not None
     }
-    for name, choices in REQUIRED.items():
-        if name not in stated:
-            raise InputError(f"--{name}", f"say which your code uses: {', '.join(choices)}")
+    if missing := [name for name in REQUIRED if name not in stated]:
+        choices = "".join(f"\n  --{name} {'|'.join(REQUIRED[name])}" for name in missing)
+        raise InputError(f"--{missing[0]}", f"say which your code uses, by adding{choices}")
     return stated

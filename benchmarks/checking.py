@@ -79,17 +79,18 @@ def diagnosis_table(trials: int) -> None:
 
 
 def gradient_check_table(networks: int) -> None:
-    alarms = probes = kinks = unsettled = 0
+    alarms = unjudged = probes = kinks = unsettled = 0
     for seed in range(networks):
         moment = correct_network(seed)
         check = check_network(*moment.question())
-        alarms += not check.passed
+        alarms, unjudged = alarms + (check.passed is False), unjudged + (check.passed is None)
         probes += sum(len(it.probes) for it in check.tensors)
         kinks, unsettled = kinks + check.count("kink"), unsettled + check.count("unsettled")
     planted = [it for seed in range(networks // 4) if (it := slightly_off(seed))]
-    caught = sum(not check_network(*question).passed for question in planted)
+    caught = sum(check_network(*question).passed is False for question in planted)
     rows: list[list[object]] = [
         [f"False alarms on {networks:,} correct networks", alarms],
+        ["Networks on which nothing could be judged", unjudged],
         ["Probes; at a kink; not measurable", f"{probes:,}; {kinks:,}; {unsettled:,}"],
         ["One layer 0.1% off, caught", f"{caught} of {len(planted)}"],
     ]

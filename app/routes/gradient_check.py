@@ -85,7 +85,7 @@ class ErrorCurve(Answer):
 
 
 class CheckResult(Answer):
-    passed: bool
+    passed: bool | None = Field(description="Null if nothing could be judged.")
     max_relative_error: float = Field(description="Of the probes that could be judged.")
     tolerance: float
     verdict: str

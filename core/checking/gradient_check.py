@@ -55,6 +55,10 @@ class TensorCheck:
         return [*self.entries.values(), *self.directions]
 
     @property
+    def judged(self) -> bool:
+        return any(it.status in ("ok", "wrong") for it in self.probes)
+
+    @property
     def passed(self) -> bool:
         return all(it.status != "wrong" for it in self.probes)
 
@@ -71,8 +75,11 @@ class GradientCheck:
     batch_rows: int
 
     @property
-    def passed(self) -> bool:
-        return all(it.passed for it in self.tensors)
+    def passed(self) -> bool | None:
+        """None if nothing disagrees, but no probe of the cost could be judged either."""
+        if self.first_wrong:
+            return False
+        return any(it.judged for it in self.tensors if it.part == "cost") or None
 
     @property
     def max_relative_error(self) -> float:
@@ -88,16 +95,18 @@ class GradientCheck:
 
     @property
     def telling_entry(self) -> tuple[Tensor, int]:
-        """The largest of the cost's first wrong entries, or else of the first layer's."""
+        """The largest of the cost's first wrong entries, or else of the lowest layer whose
+        gradient has not vanished."""
+        of_cost = (it for it in self.tensors if it.part == "cost")
+        entries = [(it.tensor, *entry) for it in of_cost for entry in it.entries.items()]
+        faint = 1e-3 * max(abs(it.analytic) for _, _, it in entries)
 
         def interest(found: tuple[Tensor, int, Probe]) -> tuple[bool, bool, int, float]:
             tensor, _, it = found
             wrong = it.status == "wrong"
-            usable = it.status == "ok" and it.analytic != 0
+            usable = it.status == "ok" and abs(it.analytic) > faint
             return wrong, usable, tensor.layer if wrong else -tensor.layer, abs(it.numeric)
 
-        of_cost = (it for it in self.tensors if it.part == "cost")
-        entries = ((it.tensor, *entry) for it in of_cost for entry in it.entries.items())
         return max(entries, key=interest)[:2]
 
     def count(self, status: str) -> int:

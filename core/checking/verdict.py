@@ -11,12 +11,15 @@ def verdict(check: GradientCheck) -> str:
             f"{wrong:,} of {agreeing + wrong:,} probes disagree with the finite differences. "
             f"Counting back from the loss, the first wrong tensor is {part}{first.tensor.name}."
         )
-    if not agreeing:
-        return "No probe could be judged, so nothing is known about the backward pass here."
+    if not check.passed:
+        return "No probe of the cost could be judged, so nothing is known about this pass."
+    unknown = [it.tensor.name for it in check.tensors if it.part == "cost" and not it.judged]
+    more = f" and {len(unknown) - 3} more" * (len(unknown) > 3)
+    judged = " that could be judged" * bool(check.count("kink") + check.count("unsettled"))
     return (
-        f"All {agreeing:,} probes agree with the finite differences; the largest relative error "
-        f"is {check.max_relative_error:.1e}."
-    )
+        f"All {agreeing:,} probes{judged} agree with the finite differences; "
+        f"the largest relative error is {check.max_relative_error:.1e}."
+    ) + f" Nothing is known about {', '.join(unknown[:3])}{more}." * bool(unknown)
 
 
 def coverage(check: GradientCheck) -> list[str]:

@@ -1,6 +1,7 @@
 """Checks a hand-written backward pass, and names what is wrong with it."""
 
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import numpy as np
 from backprop_playground.core.checking.diagnosis.case import Case
 from backprop_playground.core.checking.diagnosis.diagnose import Diagnosis, Finding, best_reading
 from backprop_playground.core.checking.functions import behaviour
-from backprop_playground.core.checking.functions.calls import Function, at_users_line, place
+from backprop_playground.core.checking.functions.calls import Function
+from backprop_playground.core.checking.functions.conventions import BATCH, ONE_SAMPLE, conventions
+from backprop_playground.core.checking.functions.failures import could_not_run, for_one_sample
 from backprop_playground.core.checking.functions.report import Report, report_of
+from backprop_playground.core.checking.functions.signatures import signatures
 from backprop_playground.core.checking.functions.statement import Statement, family
 from backprop_playground.core.checking.functions.subject import (
     Attempt,
@@ -18,6 +22,7 @@ from backprop_playground.core.checking.functions.subject import (
     Subject,
     same,
 )
+from backprop_playground.core.errors import InputError
 
 CRASH_UNLESS_SQUARE = {"missing_transpose", "gradient_transposed"}
 MOST_MANNERS = 8
@@ -45,11 +50,19 @@ def check_backprop(
     stated = {"activation": activation, "loss": loss, "reduction": reduction}
     statement = Statement.model_validate(stated | options)
     statement.check()
-    subject = Subject(function, statement)
-    for sizes in statement.families():
-        if trial := try_family(subject, sizes):
-            return conclude(subject, trial)
-    return could_not_run(subject)
+    failures: list[Attempt] = []
+    for samples, signature in product((BATCH, ONE_SAMPLE), signatures(function)):
+        subject = Subject(function, statement, signature, conventions(statement, samples))
+        for sizes in statement.families(signature.depth):
+            if trial := try_family(subject, sizes):
+                report = conclude(subject, trial)
+                if samples == ONE_SAMPLE and not statement.samples:
+                    return for_one_sample(report, subject, trial.ran[0], failures)
+                return report
+        failures += subject.failures
+    if not failures:
+        raise InputError("sizes", "they and the activations must suit the function's layers")
+    return could_not_run(statement, failures)
 
 
 def try_family(subject: Subject, family: list[Sizes]) -> Trial | None:
@@ -94,6 +107,8 @@ def conclude(subject: Subject, trial: Trial) -> Report:
             elif diagnosis.verdict == "correct":
                 notes.append(it)
         notes += flat_target_warning(subject, trial)
+    if any("mean over the" in it for it in diagnosis.clues):
+        notes.append("If your loss is np.mean over all entries, say --reduction elementwise_mean")
     if behaviour.changes_its_weights(subject, first):
         notes.append("The function changes the weights that it is given.")
     if trial.failed:
@@ -113,14 +128,27 @@ def widen(subject: Subject, trial: Trial) -> tuple[Trial, list[str]]:
             if deeper and deeper.diagnosis.verdict != "correct":
                 return deeper, ["With two hidden layers the gradients are right."]
         return trial, []
-    if sizes[-1] == 1 or trial.output == "softmax":
+    unexplained = trial.diagnosis.verdict == "unexplained"
+    if sizes[-1] == 1 or statement.output == "softmax":
+        return trial, []
+    if trial.output == "softmax" and not unexplained:
         return trial, []
     single = try_family(subject, family(hidden, 1))
-    if not (single and single.diagnosis.verdict == "correct"):
+    if not single or merit(single) <= merit(trial):
         return trial, []
     if returns_one_output_bias(trial):
         return single, ["It returns one number for the output's bias, so it was given one output."]
-    return trial, ["With a single output the gradients are right. If you have one, give the sizes."]
+    if unexplained and trial.manner.convention.targets != "matrix":
+        return single, []  # its flat targets were 0 or 1, and no class labels
+    note = "With a single output the gradients are right. If you have one, add --sizes {}"
+    sizes = single.ran[0].probe.network.sizes
+    return trial, [note.format(",".join(map(str, sizes)))] * (single.diagnosis.verdict == "correct")
+
+
+def merit(trial: Trial) -> tuple[bool, int]:
+    diagnosis = trial.diagnosis
+    right = sum(it.right for it in diagnosis.comparisons.values())
+    return diagnosis.verdict != "unexplained", right
 
 
 def returns_one_output_bias(trial: Trial) -> bool:
@@ -162,27 +190,10 @@ def setting(subject: Subject, trial: Trial) -> dict[str, str]:
     sizes = ("-".join(map(str, it.probe.network.sizes)) for it in trial.ran)
     networks = ", ".join(dict.fromkeys(sizes))
     loss = f"{statement.reduction} of {statement.loss}"
+    rows, scale = len(first.probe.inputs), first.probe.scale
     return {
-        "Objective": ", ".join([*hidden, f"{trial.output} output", loss, *penalties]),
+        "Objective": ", ".join([*hidden, f"{trial.output} output", loss, *penalties])
+        + f" (compared times {scale})" * (scale > 1),
         "Conventions": first.convention.describe(first.probe, trial.manner.has_biases),
-        "Networks": f"{networks}, on {len(first.probe.inputs)} samples",
+        "Networks": f"{networks}, on {rows} sample{'s' * (rows > 1)}",
     }
-
-
-def could_not_run(subject: Subject) -> Report:
-    # Flat targets are our own guess unless the user stated them.
-    fair = [
-        it
-        for it in subject.failures
-        if subject.statement.targets or it.convention.targets == "matrix"
-    ]
-    if square := next((it for it in fair if behaviour.makes_square_matrix(it)), None):
-        finding = behaviour.at(behaviour.BROADCAST, place(square.call.frames[-1:]))
-        notes = [at_users_line(square.call.error).splitlines()[-1]] if square.call.error else []
-        return report_of(Diagnosis("mistake", {}, [[finding]]), {}, notes)
-    closest = max(subject.failures, key=lambda it: it.call.progress)
-    hint = (
-        "If it is written for particular layer sizes, give them: --sizes 4,5,3 or sizes=[4, 5, 3]."
-    )
-    heading = "The function gave no usable gradients, in any convention. This call came closest."
-    return Report("error", heading, details=[closest.failure()], notes=[hint])

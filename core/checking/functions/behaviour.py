@@ -70,9 +70,20 @@ def accumulates(subject: Subject, attempt: Attempt) -> bool:
 
 
 def changes_its_weights(subject: Subject, attempt: Attempt) -> bool:
-    arguments, before = (subject.arguments(attempt.probe, attempt.convention) for _ in range(2))
-    call(fresh(subject.function), arguments)
+    arguments, before = (attempt.convention.arguments(attempt.probe) for _ in range(2))
+    call(fresh(subject.function), subject.signature.arrange(*arguments))
     return not all(map(np.array_equal, arguments[0], before[0]))
+
+
+def averages_a_batch(subject: Subject, attempt: Attempt) -> bool:
+    """Code that works on one column only, yet divides by the batch size, is meant for batches."""
+    probe, once = attempt.probe, attempt.call.arrays
+    if attempt.convention.samples != "one_column":
+        return False
+    twice = probe._replace(inputs=probe.inputs[[0, 0]], targets=probe.targets[[0, 0]])
+    again = subject.attempt(twice, attempt.convention._replace(samples="columns")).call.arrays
+    alike = [(a, b) for a, b in zip(once, again, strict=False) if a.shape == b.shape]
+    return bool(alike) and all(np.allclose(a, b) for a, b in alike)
 
 
 def makes_square_matrix(attempt: Attempt) -> bool:
@@ -80,8 +91,12 @@ def makes_square_matrix(attempt: Attempt) -> bool:
     rows, outputs = attempt.probe.targets.shape
     values = [value for frame, _ in attempt.call.frames for value in frame.f_locals.values()]
     held = any(getattr(it, "shape", None) == (rows, rows) for it in values)
-    returned = any(rows in it.shape for it in attempt.call.arrays)
-    return outputs == 1 and (held or returned or f"({rows},{rows})" in str(attempt.call.error))
+    # With no layer to pass back through, nothing raises an error, and ∇W comes out N wide.
+    inputs, *others = attempt.probe.network.sizes
+    returned = others == [1] and any({*it.shape} == {inputs, rows} for it in attempt.call.arrays)
+    return outputs == 1 < rows and (
+        held or returned or f"({rows},{rows})" in str(attempt.call.error)
+    )
 
 
 def ignores_target_order(subject: Subject, attempt: Attempt) -> bool:
@@ -92,7 +107,7 @@ def ignores_target_order(subject: Subject, attempt: Attempt) -> bool:
         for targets in (np.roll(probe.targets, 1, axis=0), 1 - probe.targets)
     )
     return (
-        probe.targets.shape[1] == 1
+        probe.targets.shape[1] == 1 < len(probe.targets)
         and same(shuffled, attempt.call)
         and not same(other, attempt.call)
     )

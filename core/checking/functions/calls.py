@@ -85,13 +85,6 @@ def call(function: Function, arguments: Sequence[Any]) -> Call:
     return Call(list(arrays_in(returned)), None, events)
 
 
-def takes_biases(function: Function) -> bool:
-    """False for (weights, inputs, targets), whatever optional parameters follow."""
-    parameters = inspect.signature(function).parameters.values()
-    positional = [it for it in parameters if it.kind <= it.POSITIONAL_OR_KEYWORD]
-    return sum(it.default is it.empty for it in positional) != 3
-
-
 def arrays_in(value: Any, label: str = "", depth: int = 0) -> Iterator[Labelled]:
     """Copies of the arrays in nested tuples, lists and dicts, of NumPy, PyTorch or JAX."""
     if isinstance(value, Real) or (hasattr(value, "tolist") and hasattr(value, "shape")):

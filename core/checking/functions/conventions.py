@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any, NamedTuple, get_args
 
+from backprop_playground.core.arrays import Array
 from backprop_playground.core.checking.functions.statement import (
     Biases,
     Layout,
@@ -11,6 +12,9 @@ from backprop_playground.core.checking.functions.statement import (
     Statement,
     Targets,
 )
+
+BATCH: tuple[Samples, ...] = ("rows", "columns")
+ONE_SAMPLE: tuple[Samples, ...] = ("one_vector", "one_column")
 
 
 class Convention(NamedTuple):
@@ -33,16 +37,23 @@ class Convention(NamedTuple):
         return [
             [(it.T if self.transposed else it).copy() for it in network.W[1:]],
             [it.reshape(bias_shape).copy() for it in network.b[1:]],
-            *((it.T if self.samples == "columns" else it).copy() for it in (probe.inputs, targets)),
+            *(self._laid_out(it.copy()) for it in (probe.inputs, targets)),
         ]
 
+    def _laid_out(self, rows: Array) -> Any:
+        if self.samples == "rows":
+            return rows
+        if self.samples == "one_vector" or (self.samples == "one_column" and rows.ndim == 1):
+            return rows[0]
+        return rows.T.copy()
+
     def describe(self, probe: Probe, has_biases: bool) -> str:
-        product = {
-            ("in_out", "rows"): "x @ W",
-            ("out_in", "rows"): "x @ W.T",
-            ("out_in", "columns"): "W @ x",
-            ("in_out", "columns"): "W.T @ x",
-        }[self.layout, self.samples]
+        product, samples = {
+            "rows": (("x @ W.T", "x @ W"), "samples as rows"),
+            "columns": (("W @ x", "W.T @ x"), "samples as columns"),
+            "one_vector": (("W @ x", "x @ W"), "one sample as a vector"),
+            "one_column": (("W @ x", "W.T @ x"), "one sample as a column"),
+        }[self.samples]
         one_output = probe.targets.shape[1] == 1
         if self.targets != "matrix":
             targets = "targets as a flat vector" if one_output else "class labels"
@@ -51,13 +62,15 @@ class Convention(NamedTuple):
         else:
             targets = "targets shaped like the outputs"
         biases = f"biases as {self.biases}s" if has_biases else "no biases"
-        return f"{product}, samples as {self.samples}, {biases}, {targets}"
+        return f"{product[self.transposed]}, {samples}, {biases}, {targets}"
 
 
-def conventions(statement: Statement) -> list[Convention]:
+def conventions(statement: Statement, samples: tuple[Samples, ...]) -> list[Convention]:
+    """Those with one of these kinds of `samples` that agree with all that was stated."""
     stated = (statement.layout, statement.samples, statement.targets, statement.biases)
-    choices: list[Any] = [
-        [choice] if choice else get_args(kind)
-        for choice, kind in zip(stated, (Layout, Samples, Targets, Biases), strict=True)
+    every = product(get_args(Layout), samples, get_args(Targets), get_args(Biases))
+    return [
+        Convention(*choices)
+        for choices in every
+        if all(fixed in (None, it) for fixed, it in zip(stated, choices, strict=True))
     ]
-    return [Convention(*it) for it in product(*choices)]

@@ -18,7 +18,8 @@ from backprop_playground.core.network.record import Record, record_of
 from backprop_playground.core.spec import ActivationName, LossName, OutputName, Strength
 
 Layout = Literal["out_in", "in_out"]
-Samples = Literal["rows", "columns"]
+Reduction = Literal["mean", "sum", "elementwise_mean"]
+Samples = Literal["rows", "columns", "one_vector", "one_column"]
 Biases = Literal["vector", "row", "column"]
 Targets = Literal["matrix", "labels", "label_matrix"]
 
@@ -30,7 +31,7 @@ class Statement(Model):
 
     activation: ActivationName | Annotated[list[ActivationName], Field(max_length=32)]
     loss: LossName
-    reduction: Literal["mean", "sum"]
+    reduction: Reduction
     output: OutputName | None = None
     l1: Strength = 0
     l2: Strength = 0
@@ -65,12 +66,14 @@ class Statement(Model):
         names = CROSS_ENTROPY_OUTPUTS if self.loss == "cross_entropy" else dict.fromkeys(usual)
         return [name for name in names if name != "softmax" or sizes[-1] > 1]
 
-    def families(self) -> list[list[tuple[int, ...]]]:
+    def families(self, depth: int = 0) -> list[list[tuple[int, ...]]]:
         """Layer sizes to try. In each family the first has no two alike, so shapes are telling;
         the others have square layers, which hide some mistakes from NumPy's shape errors."""
         if self.sizes:
             return [[tuple(self.sizes)] * 3]
-        depths = [len(self.activation)] if isinstance(self.activation, list) else [2, 1, 3]
+        depths = [depth - 1] if depth else [2, 1, 3, 4]
+        if isinstance(self.activation, list):
+            depths = [len(self.activation)]
         widths = [OUTPUT_UNITS] if self.output == "softmax" else [OUTPUT_UNITS, 1]
         return [family(hidden, outputs) for outputs in widths for hidden in depths]
 
@@ -88,6 +91,7 @@ class Probe(NamedTuple):
     network: Network
     inputs: Array
     targets: Array
+    scale: int  # this network's objective over the user's, which may average the outputs
 
     def question(self, output: str) -> tuple[Network, Record]:
         activation = np.append(self.network.activation[:-1], list(OUTPUTS).index(output))
@@ -98,6 +102,9 @@ class Probe(NamedTuple):
         network, record = self.question("identity")
         forward(network, record)
         return record.a
+
+    def one_sample(self, draw: int) -> "Probe":
+        return self._replace(inputs=self.inputs[[draw]], targets=self.targets[[draw]])
 
     def without_biases(self) -> "Probe":
         theta = self.network.theta.copy()
@@ -117,6 +124,7 @@ def make_probe(statement: Statement, sizes: tuple[int, ...], classes: bool, draw
     """Moderate numbers, with units both on and off in every layer, the same for each `draw`."""
     rows = next(n for n in count(7) if n not in sizes)
     names = ["identity", *statement.activations(len(sizes) - 1), "identity"]
+    scale = sizes[-1] if statement.reduction == "elementwise_mean" else 1
     for seed in range(20):
         random = np.random.default_rng([draw, seed, *sizes])
         theta = random.normal(0, 0.4, count_parameters(sizes))
@@ -132,14 +140,14 @@ def make_probe(statement: Statement, sizes: tuple[int, ...], classes: bool, draw
             activation=np.array([list(OUTPUTS).index(name) for name in names]),
             dropout=np.zeros(len(sizes)),
             loss=list(LOSSES).index(statement.loss),
-            mean=statement.reduction == "mean",
-            l1=statement.l1,
-            l2=statement.l2,
+            mean=statement.reduction != "sum",
+            l1=scale * statement.l1,
+            l2=scale * statement.l2,
         )
         labels = np.arange(rows) % max(2, sizes[-1])
         one_hot = np.eye(max(2, sizes[-1]))[labels][:, -sizes[-1] :]
         targets = one_hot if classes else random.normal(size=one_hot.shape)
-        probe = Probe(network, random.normal(size=(rows, sizes[0])), targets)
+        probe = Probe(network, random.normal(size=(rows, sizes[0])), targets, scale)
         if all(0.3 < np.mean(a > 0) < 0.7 for a in probe.pre_activations()[1:]):
             break
     return probe

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from backprop_playground.core.checking.functions.calls import (
     Function,
     at_users_line,
     call,
-    takes_biases,
 )
-from backprop_playground.core.checking.functions.conventions import Convention, conventions
+from backprop_playground.core.checking.functions.conventions import ONE_SAMPLE, Convention
 from backprop_playground.core.checking.functions.isolation import fresh
+from backprop_playground.core.checking.functions.signatures import Signature
 from backprop_playground.core.checking.functions.statement import Probe, Statement, make_probe
 from backprop_playground.core.checking.objective import Tensor
 
@@ -41,9 +41,11 @@ class Attempt(NamedTuple):
         given = manner.arrangement.read(
             self.call.arrays, self.probe.network, self.convention.transposed
         )
-        if given is None or manner.has_biases:
-            return given
-        return {it: values for it, values in given.items() if it.kind == "weights"}
+        return given and {
+            it: values * self.probe.scale
+            for it, values in given.items()
+            if manner.has_biases or it.kind == "weights"
+        }
 
     def failure(self) -> str:
         weights, biases, inputs, targets = self.convention.arguments(self.probe)
@@ -53,20 +55,25 @@ class Attempt(NamedTuple):
         )
         if self.call.error:
             return f"{at_users_line(self.call.error)}\n{called}"
-        return (
-            f"{called}\nIt returned {shapes(self.call.arrays) or 'no arrays'}. "
-            "Return one gradient for each parameter, in that parameter's shape."
+        rows = len(self.probe.inputs)
+        unsummed = rows > 1 and any(rows in it.shape for it in self.call.arrays)
+        mend = (
+            f"The {rows} is the number of samples: a sum over them is missing."
+            if unsummed
+            else "Return one gradient for each parameter, in that parameter's shape."
         )
+        return f"{called}\nIt returned {shapes(self.call.arrays) or 'no arrays'}.\n{mend}"
 
 
 @dataclass
 class Subject:
     function: Function
     statement: Statement
+    signature: Signature
+    conventions: list[Convention]
     failures: list[Attempt] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.takes_biases = takes_biases(self.function)
         self._probes = cache(partial(make_probe, self.statement))
 
     def probe(
@@ -74,16 +81,14 @@ class Subject:
     ) -> Probe:
         labelled = convention.targets != "matrix" and sizes[-1] > 1
         probe = self._probes(sizes, labelled or self.statement.loss == "cross_entropy", draw)
+        if convention.samples in ONE_SAMPLE:
+            probe = probe.one_sample(draw)
         return probe if has_biases else probe.without_biases()
-
-    def arguments(self, probe: Probe, convention: Convention) -> list[Any]:
-        weights, biases, *batch = convention.arguments(probe)
-        return [weights, *[biases] * self.takes_biases, *batch]
 
     def attempt(
         self, probe: Probe, convention: Convention, function: Function | None = None
     ) -> Attempt:
-        arguments = self.arguments(probe, convention)
+        arguments = self.signature.arrange(*convention.arguments(probe))
         return Attempt(probe, convention, call(function or fresh(self.function), arguments))
 
     def attempt_on(self, sizes: Sizes, manner: Manner, draw: int) -> Attempt:
@@ -94,7 +99,7 @@ class Subject:
     def manners(self, sizes: Sizes) -> list[Manner]:
         """Every way of calling that gives gradients of the right shapes, and other numbers."""
         found: dict[bytes, Manner] = {}
-        for convention in conventions(self.statement):
+        for convention in self.conventions * (self.signature.depth in (0, len(sizes) - 1)):
             attempt = self.attempt(self.probe(sizes, convention), convention)
             possible = readings(attempt.call.arrays, attempt.probe.network, convention.transposed)
             if not possible:

@@ -51,7 +51,10 @@ MISTAKES = {
         {"delta": steps.delta_at_activation},
         (line("delta", "∇a(k) = ∇h(k) ⊙ g′(h(k))"),),
         (needs.HIDDEN_ACTIVATION, needs.CURVED_ACTIVATION),
-        variants=({"delta": steps.delta_at_activation, "output_delta": steps.delta_at_activation},),
+        variants=(
+            {"delta": steps.delta_at_activation, "output_delta": steps.delta_at_activation},
+            {"delta": steps.delta_at_activation_before_dropout},
+        ),
     ),
     "pre_activation_as_input": Mistake(
         "Pre-activation as the layer's input",

@@ -96,6 +96,14 @@ def delta_at_activation(network: Network, record: Record, k: int, usual: Usual) 
     record.a[k] = a
 
 
+def delta_at_activation_before_dropout(
+    network: Network, record: Record, k: int, usual: Usual
+) -> None:
+    kept = record.h.copy()
+    kept[k] = record.h[k] * (1 - float(network.dropout[k])) if record.mask[k].size else record.h[k]
+    delta_at_activation(network, record._replace(h=kept), k, usual)
+
+
 def weight_gradient_from_pre_activation(
     network: Network, record: Record, k: int, usual: Usual
 ) -> None:

@@ -162,3 +162,27 @@ def test_extreme_networks_get_an_answer_or_a_refusal(client, precision, scale, l
         assert answer.status_code in (200, 422)
         assert '"max_relative_error":null' not in answer.text
         assert "NaN," not in answer.text
+
+
+def test_a_check_that_judged_nothing_is_no_pass(client):
+    spec = {
+        "data": {"inputs": [[1]], "targets": [[3]]},
+        "hidden": [],
+        "output": "relu",
+        "parameters": [{"weights": [[0]]}],
+    }
+    answer = client.post(f"{create(client, spec)}/gradient-check", json={}).json()
+    assert answer["passed"] is None
+    assert "nothing is known" in answer["verdict"]
+
+
+def test_a_slope_taken_at_the_activation_before_dropout_is_named(client):
+    path = create(client, {"hidden": [{"units": 5, "activation": "tanh", "dropout": 0.3}]})
+    below, _ = client.get(f"{path}/activations").json()["layers"]
+    gradients = client.get(f"{path}/gradients").json()["layers"]
+    h = np.tanh(below["pre_activation"])
+    delta = np.array(gradients[0]["activation"]) * below["mask"] * (1 - np.tanh(h) ** 2)
+    inputs = client.get(f"{path}/question").json()["inputs"]
+    gradients[0] = {"weights": (delta.T @ inputs).tolist(), "biases": delta.sum(0).tolist()}
+    answer = client.post(f"{path}/diagnose", json={"layers": gradients}).json()
+    assert answer["mistakes"] == ["derivative_at_activation"]

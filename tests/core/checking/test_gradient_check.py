@@ -19,7 +19,7 @@ def test_correct_networks_pass():
 def test_a_layer_that_is_a_thousandth_off_fails():
     planted = [it for seed in range(15) if (it := slightly_off(seed))]
     assert len(planted) > 10
-    assert not any(check_network(*it).passed for it in planted)
+    assert all(check_network(*it).passed is False for it in planted)
 
 
 VARIED = [
@@ -69,7 +69,7 @@ def test_a_tiny_penalty_cannot_hide_behind_the_cost():
 )
 def test_a_probe_across_a_kink_is_a_kink(spec):
     check = check_network(*Run({"data": {"inputs": [[1]], "targets": [[3]]}} | spec).now.question())
-    assert check.passed
+    assert not check.count("wrong")
     assert check.count("kink")
 
 
@@ -102,10 +102,16 @@ def test_the_error_falls_as_epsilon_squared_until_rounding_takes_over():
 
 def test_a_chaotic_network_raises_no_false_alarm():
     run = Run({"hidden": [{"units": 6, "activation": "sin"}] * 20, "init_scale": 8})
-    assert check_network(*run.now.question()).passed
+    assert check_network(*run.now.question()).passed is None
 
 
 def test_a_gradient_lost_in_rounding_is_not_called_right():
     run = Run({"hidden": [{"units": 2, "activation": "sigmoid"}] * 30})
     *_, first_layer = check_network(*run.now.question()).tensors
     assert {it.status for it in first_layer.probes} == {"unsettled"}
+
+
+def test_the_curve_is_drawn_for_a_gradient_that_has_not_vanished():
+    question = Run({"hidden": [{"units": 6, "activation": "sigmoid"}] * 20}).now.question()
+    points = error_curve(*question, EXACT, *check_network(*question).telling_entry)
+    assert min(it.centred for it in points) < 1e-7
