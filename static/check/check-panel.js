@@ -46,6 +46,20 @@ function cellsOf(tensor, tolerance) {
   );
 }
 
+/**
+ * @param {Check} check
+ * @param {number | null} [epsilon]
+ * @returns {["good" | "bad" | "warn", string]}
+ */
+function judgement({ passed, layers }, epsilon) {
+  if (passed === null) return ["warn", "Nothing could be judged"];
+  if (!passed) return ["bad", epsilon ? "The check fails at this ε" : "The backward pass is wrong"];
+  const ofCost = layers.flatMap((it) => it.tensors).filter((it) => it.part === "cost");
+  return ofCost.every((it) => it.probes.some(({ status }) => status === "ok"))
+    ? ["good", "The backward pass is right"]
+    : ["warn", "Right as far as it could be measured"];
+}
+
 export class CheckPanel {
   verdict = el("div", { class: "verdict-place" });
   #maps = new Maps();
@@ -104,19 +118,7 @@ export class CheckPanel {
     this.#shown = { check, askCurve };
 
     const tensors = check.layers.flatMap((layer) => layer.tensors);
-    const judged = tensors.some((it) => it.probes.some(({ status }) => status === "ok"));
-    const sentences = [check.verdict, ...check.notes];
-    const headline = check.passed
-      ? "The backward pass is right"
-      : epsilon
-        ? "The check fails at this ε"
-        : "The backward pass is wrong";
-    fill(
-      this.verdict,
-      check.passed && !judged
-        ? verdict("warn", "Nothing could be judged", sentences)
-        : verdict(check.passed ? "good" : "bad", headline, sentences),
-    );
+    fill(this.verdict, verdict(...judgement(check, epsilon), [check.verdict, ...check.notes]));
     this.#parts.hidden = tensors.every((it) => it.part === "cost");
     const failing = tensors.filter((it) => !it.passed).map((it) => it.part);
     if (this.#parts.hidden || failing.includes("cost")) this.#part = "cost";

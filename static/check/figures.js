@@ -17,6 +17,15 @@ const MARKERS = {
 /** @type {(text: string, more?: object) => object} */
 const axis = (text, more) => ({ title: { text }, ...more });
 
+/**
+ * A log scale with whole powers of ten, for values that span two or more.
+ * @param {number[]} values
+ */
+function logScale(values) {
+  const decades = Math.log10(Math.max(...values)) - Math.log10(Math.min(...values));
+  return decades >= 2 && decades < Infinity ? { type: "log", dtick: Math.ceil(decades / 6) } : null;
+}
+
 /** @param {number} y */
 function level(y) {
   const line = { color: token("muted"), width: 1, dash: "dot" };
@@ -104,7 +113,6 @@ export function errorFigure({ points }) {
 /** @param {Twins} twins */
 export function lossFigure({ steps: x, correct_loss: correct, faulty_loss: faulty }) {
   const losses = [...correct, ...faulty].flatMap((it) => (it ? [it] : []));
-  const type = Math.max(...losses) > 20 * Math.min(...losses) ? "log" : "linear";
   const mode = x.length > 1 ? "lines" : "markers";
   return {
     data: [
@@ -117,7 +125,7 @@ export function lossFigure({ steps: x, correct_loss: correct, faulty_loss: fault
         line: { color: token("bad"), width: 2.5, dash: "dash" },
       },
     ],
-    layout: { hovermode: "x", xaxis: axis("step"), yaxis: axis("training loss", { type }) },
+    layout: { hovermode: "x", xaxis: axis("step"), yaxis: axis("training loss", logScale(losses) ?? { type: "linear" }) },
   };
 }
 
@@ -130,7 +138,7 @@ export function alignmentFigure({ steps, tensors }, measure, kind) {
   const shown = tensors.filter((it) => it.kind === kind).toReversed();
   const every = Math.ceil(shown.length / 4);
   const data = shown.map((tensor, i) => ({
-    x: steps,
+    x: steps.slice(0, tensor[measure].findLastIndex((it) => it !== null) + 1),
     y: tensor[measure],
     name: tensor.name,
     mode: steps.length > 1 ? "lines" : "markers",
@@ -140,7 +148,7 @@ export function alignmentFigure({ steps, tensors }, measure, kind) {
   }));
   const ratios = shown.flatMap((it) => it.size_ratio.flatMap((ratio) => ratio ?? []));
   const [least, most] = [Math.min(0.5, ...ratios), Math.max(2, ...ratios)];
-  const sizes = least > 0 && most > 20 * least ? { type: "log" } : { range: [-0.05, 1.05 * most] };
+  const sizes = logScale([least, most]) ?? { type: "linear", range: [-0.05, 1.05 * most] };
   const yaxis =
     measure === "cosine"
       ? axis("cosine to the true gradient", { range: [-1.08, 1.08] })

@@ -41,7 +41,7 @@ export class Maps {
       const side = Math.min(LARGEST_CELL, room / units, ((many ? 1.3 : 1.6) * room) / inputs);
       // A very oblong matrix is stretched, so that its short side stays visible.
       const height = Math.max(side, Math.min(12, room / units));
-      const judged = maps.some(
+      const judged = maps.every(
         (it) => it.complete || it.cells.some(({ status }) => status === "ok"),
       );
       const [mood, word] = !passed

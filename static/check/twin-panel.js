@@ -9,10 +9,14 @@ import { card } from "./parts.js";
 
 /** @typedef {import("./types.js").Twins} Twins */
 
+const FIRST_LOOK_SECONDS = 0.3;
 const KINDS = [
   { value: "weights", label: "Weights", title: "Compare the weight gradients." },
   { value: "biases", label: "Biases", title: "Compare the bias gradients." },
 ];
+
+/** @param {Twins} twins */
+const stepsOf = ({ steps }) => count((steps.at(-1) ?? 0) - steps[0]);
 
 /** @param {Twins} twins */
 function outcome(twins) {
@@ -21,9 +25,8 @@ function outcome(twins) {
     divergedAt === null
       ? `the ${name} twin reaches ${number(losses.at(-1))}`
       : `the ${name} twin diverges at step ${count(divergedAt)}`;
-  const steps = count((twins.steps.at(-1) ?? 0) - twins.steps[0]);
   return (
-    `From a loss of ${number(twins.correct_loss[0])}, in ${steps} steps ` +
+    `From a loss of ${number(twins.correct_loss[0])}, in ${stepsOf(twins)} steps ` +
     `${fate("correct", twins.correct_loss, twins.correct_diverged_at)} and ` +
     `${fate("faulty", twins.faulty_loss, twins.faulty_diverged_at)}.` +
     (twins.out_of_time ? " They were stopped there, after a few seconds." : "")
@@ -42,7 +45,7 @@ export class TwinPanel {
   #loss = new Chart(el("div"), "Training loss of the correct and the faulty twin");
   #cosine = new Chart(el("div"), "Cosine between the faulty and the true gradient, by layer");
   #ratio = new Chart(el("div"), "Length of the faulty gradient over the true one, by layer");
-  #outcome = el("p", { class: "outcome" });
+  #outcome = el("p", { class: "outcome", role: "status" });
   #kinds = segmented("Which gradients", KINDS, "weights", (kind) => this.#drawAlignment(kind));
   /** @type {Twins | null} */
   #twins = null;
@@ -66,15 +69,28 @@ export class TwinPanel {
   async update({ path, query, signal }, request) {
     this.#outcome.textContent = "Training both twins…";
     this.#outcome.classList.add("busy");
-    /** @type {Twins} */
-    const twins = await api
-      .post(`${path}/twins`, request, { query: { at: query.at }, signal })
-      .finally(() => {
-        this.#outcome.textContent = "";
-        this.#outcome.classList.remove("busy");
-      });
+    /** @type {(more: object) => Promise<Twins>} */
+    const train = (more) =>
+      api.post(`${path}/twins`, { ...request, ...more }, { query: { at: query.at }, signal });
+    let said = "";
+    try {
+      let twins = await train({ max_seconds: FIRST_LOOK_SECONDS });
+      if (twins.out_of_time) {
+        this.#draw(twins);
+        this.#outcome.textContent = `These are the first ${stepsOf(twins)} steps. Training on…`;
+        twins = await train({});
+      }
+      this.#draw(twins);
+      said = outcome(twins);
+    } finally {
+      this.#outcome.textContent = said;
+      this.#outcome.classList.remove("busy");
+    }
+  }
+
+  /** @param {Twins} twins */
+  #draw(twins) {
     this.#twins = twins;
-    this.#outcome.textContent = outcome(twins);
     this.#loss.draw(() => lossFigure(twins));
     this.#kinds.hidden = twins.tensors.every((it) => it.kind === "weights");
     this.#drawAlignment(

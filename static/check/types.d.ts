@@ -53,7 +53,7 @@ export interface ErrorCurve {
 }
 
 export interface Check {
-  passed: boolean;
+  passed: boolean | null;
   tolerance: number;
   verdict: string;
   notes: string[];

@@ -88,3 +88,29 @@ def test_a_challenge_stays_hidden_until_it_is_found(page, api):
     guesses.filter(has_text=hidden["label"]).click()
     expect(page.locator(".verdict")).to_contain_text("You found it")
     expect(page.locator(".mistake code")).to_have_text(hidden["name"])
+
+
+def test_a_diverged_run_is_not_called_right_and_its_twins_start_afresh(page, api):
+    spec = {
+        "hidden": [{"units": 6, "activation": "relu"}] * 2,
+        "output": "identity",
+        "loss": "squared_error",
+        "training": {"learning_rate": 10},
+    }
+    run = api.post("/api/networks", json=spec).json()["id"]
+    api.post(f"/api/networks/{run}/step", json={"steps": 500})
+    page.goto(f"/check?run={run}")
+    expect(page.locator(".verdict.warn")).to_contain_text("Nothing is known about ∇W(3)")
+    page.get_by_role("button", name="Plant a mistake").click()
+    expect(page.get_by_role("button", name="From step 0")).to_have_attribute("aria-pressed", "true")
+
+
+def test_slow_twins_show_their_first_steps_while_they_train_on(page, api):
+    def hold_the_long_request(route):
+        if "max_seconds" in route.request.post_data_json:
+            route.continue_(post_data=route.request.post_data_json | {"max_seconds": 1e-6})
+
+    page.route("**/twins*", hold_the_long_request)
+    open_check(page, api, "view=twin")
+    expect(page.locator(".outcome.busy")).to_contain_text("These are the first")
+    expect(page.locator(".twins .scatterlayer .trace").first).to_be_attached()

@@ -120,7 +120,9 @@ export function twinView() {
       el("div", { class: "stack" }, planted, panel.element),
     ),
     async update(shown) {
-      const from = place.get("from") === "start" ? "start" : "now";
+      // A diverged run has no step left to take.
+      const usual = shown.frame.divergence ? "start" : "now";
+      const from = STARTS.find((it) => it.value === place.get("from"))?.value ?? usual;
       const subject = from === "start" ? { ...shown, query: { ...shown.query, at: 0 } } : shown;
       const steps = LENGTHS.find((it) => `${it}` === place.get("steps")) ?? LENGTHS[1];
       starts.press(from);
