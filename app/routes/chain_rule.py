@@ -13,6 +13,7 @@ from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.app.schemas.narrowing import Sample
 from backprop_playground.app.schemas.walkthrough import Number
 from backprop_playground.core.checking.differences import Status
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.walkthrough import chain
 from backprop_playground.core.walkthrough.outcome import outcome
@@ -74,14 +75,13 @@ class Applied(Answer):
     actual_change: Number
 
 
-def _chain_rule(used: Walk, parameter: chain.Parameter) -> ChainRule:
-    parameter.check(used)
+def _chain_rule(used: Walk, parameter: Parameter) -> ChainRule:
+    position = parameter.position(used.moment)
     is_planted = used.moment.spec.training.backward != "exact"
     walk = Walk.of(used.moment, used.sample, used.follow, EXACT) if is_planted else used
-    position = parameter.position(walk.network)
     gradient = walk.final.gradient[position]
     answer = {
-        "symbol": parameter.symbol,
+        "symbol": chain.symbol_of(parameter),
         "objective_symbol": walk.objective_letter,
         "row": walk.rows[walk.focus],
         "chain": chain.Part("", chain.factors(walk, parameter)),
@@ -95,7 +95,7 @@ def _chain_rule(used: Walk, parameter: chain.Parameter) -> ChainRule:
         "old": walk.network.theta[position],
         "new": used.updated.theta[position],
         "change": used.updated.theta[position] - walk.network.theta[position],
-        "learns": parameter.source is not None or walk.biases_learn,
+        "learns": parameter.input is not None or walk.biases_learn,
     }
     return ChainRule.model_validate(answer, from_attributes=True)
 
@@ -109,7 +109,7 @@ async def chain_rule(
     input: Annotated[int | None, Query(ge=0, description="Leave it out for the bias.")] = None,
 ) -> ChainRule:
     """One weight's or bias's gradient: by factors, by paths, by samples, and by nudging it."""
-    parameter = chain.Parameter(layer, unit, input)
+    parameter = Parameter(layer=layer, unit=unit, input=input)
     return await visitor.compute(lambda: _chain_rule(asked.walk(), parameter))
 
 

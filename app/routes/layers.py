@@ -6,9 +6,10 @@ from fastapi import APIRouter, Query
 
 from backprop_playground.app.dependencies import CurrentVisitor, ShownMoment
 from backprop_playground.core.inspection import landscape
-from backprop_playground.core.inspection.landscape import Line, Over, Parameter, Surface
+from backprop_playground.core.inspection.landscape import Line, Over, Surface
 from backprop_playground.core.inspection.layers import Statistics, statistics
 from backprop_playground.core.inspection.maps import Maps, maps
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.inspection.views import Views, views
 
 router = APIRouter(tags=["Layers"])

@@ -11,7 +11,7 @@ from backprop_playground.app.schemas.examples import EDITS
 from backprop_playground.app.schemas.narrowing import Layer, chosen_layers
 from backprop_playground.app.schemas.summary import Summary
 from backprop_playground.core import limits
-from backprop_playground.core.errors import InputError
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.model import Model
 from backprop_playground.core.spec import LayerParameters
 from backprop_playground.core.training.moment import Moment
@@ -33,27 +33,13 @@ class NewParameters(Model):
     layers: list[LayerParameters] = Field(max_length=limits.HIDDEN_LAYERS + 1)
 
 
-class Edit(Model):
-    layer: int = Field(ge=1, description="From 1.")
-    unit: int = Field(ge=0, description="From 0.")
-    input: int | None = Field(None, ge=0, description="A unit below, from 0; null for the bias.")
+class Edit(Parameter):
     value: float
 
     def apply(self, run: Run) -> None:
-        network = run.now.network.with_theta(run.now.theta.astype(float))
-        [k] = chosen_layers(network, self.layer)
-        units, below = network.W[k].shape
-        if self.unit >= units:
-            raise InputError("unit", f"layer {k} has units 0 to {units - 1}; choose one of them")
-        if self.input is None:
-            if not run.now.spec.bias:
-                raise InputError("input", "the network has no biases; name a weight's input")
-            network.b[k][0, self.unit] = self.value
-        elif self.input >= below:
-            raise InputError("input", f"layer {k} has inputs 0 to {below - 1}; choose one of them")
-        else:
-            network.W[k][self.unit, self.input] = self.value
-        run.set_theta(network.theta)
+        theta = run.now.theta.astype(float)
+        theta[self.position(run.now)] = self.value
+        run.set_theta(theta)
 
 
 @router.get("/networks/{id}/parameters")

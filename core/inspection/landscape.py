@@ -7,6 +7,7 @@ from pydantic import Field
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.inspection.reading import Reading, finite, readings
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.backward import backward
@@ -31,12 +32,6 @@ class Effort(NamedTuple):
 
 LINE = Effort(9, 41, rows_kept=10_000)
 SURFACE = Effort(5**2, 25**2, rows_kept=32)
-
-
-class Parameter(Model):
-    layer: int = Field(description="From 1.")
-    unit: int = Field(description="From 0.")
-    input: int | None = Field(description="From 0; null is the bias.")
 
 
 class Line(Model):
@@ -117,6 +112,8 @@ def surface(
     span: float = 3,
 ) -> Surface:
     """Within `span` of the present values. A parameter left out is one with a steep gradient."""
+    if moment.network.weight_count == 1 and not moment.spec.bias:
+        raise InputError("y", "a surface needs two parameters, and this network has one")
     given = [position(moment, it, field) for field, it in (("x", x), ("y", y)) if it]
     if len(given) == 2 and given[0] == given[1]:
         raise InputError("y", "is the same parameter as x; choose another")
@@ -129,7 +126,7 @@ def surface(
     offsets = np.linspace(-span, span, (int(evaluations**0.5) - 1) | 1)  # odd: here is on the grid
     across, up = (
         Axis(
-            **dict(parameter_at(moment, index)),
+            **dict(Parameter.at(moment.network, index)),
             value=theta[index],
             gradient=gradient[index],
             values=(float(theta[index]) + offsets).tolist(),
@@ -158,29 +155,8 @@ def steepest(moment: Moment, gradient: Array) -> list[int]:
     return [first, last] if first != last else [first, 0 if first else 1]
 
 
-def position(moment: Moment, parameter: Parameter, field: str) -> int:
-    network, (layer, unit, source) = moment.network, dict(parameter).values()
-    if not 1 <= layer <= network.depth:
-        raise InputError(field, f"there is no layer {layer}; choose from 1 to {network.depth}")
-    units, inputs = network.W[layer].shape
-    if not (0 <= unit < units and 0 <= (source or 0) < inputs):
-        raise InputError(
-            field, f"layer {layer} has units 0 to {units - 1}, and inputs 0 to {inputs - 1}"
-        )
-    W, b = positions(moment)
-    return int(b[layer][0, unit] if source is None else W[layer][unit, source])
-
-
-def parameter_at(moment: Moment, index: int) -> Parameter:
-    is_weight = index < moment.network.weight_count
-    blocks = positions(moment)[0 if is_weight else 1]
-    layer = next(k for k in range(1, len(blocks)) if index <= blocks[k][-1, -1])
-    row, column = divmod(index - int(blocks[layer][0, 0]), blocks[layer].shape[1])
-    if is_weight:
-        return Parameter(layer=layer, unit=row, input=column)
-    return Parameter(layer=layer, unit=column, input=None)
-
-
-def positions(moment: Moment) -> tuple[list[Array], list[Array]]:
-    """Where each weight and bias lies in theta. Even the largest network counts exactly."""
-    return split(np.arange(len(moment.theta), dtype=np.float32), moment.network.sizes)
+def position(moment: Moment, parameter: Parameter, axis: str) -> int:
+    try:
+        return parameter.position(moment)
+    except InputError as error:
+        raise InputError(axis, error.message) from None

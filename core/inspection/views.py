@@ -27,6 +27,7 @@ class Views(Model):
     rows: list[int] = Field(description="The training row of each point.")
     classes: list[int] | None
     targets: list[float] | None = Field(description="For regression: the first, in its own units.")
+    before_softmax: bool = Field(description="Whether the last view is of a, and not of f.")
     layers: list[View]
 
 
@@ -37,12 +38,16 @@ def views(moment: Moment) -> Views:
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
     record, targets = moment.run_forward(data.train.inputs[rows]), data.train.targets[rows]
     classifies = data.task == "classification"
+    # Softmax presses each class into a corner, and two components can tell only three apart.
+    before_softmax = moment.spec.output == "softmax" and targets.shape[1] > 3
+    seen = [*record.h[:-1], record.a[-1] if before_softmax else record.h[-1]]
     return Views(
         step=moment.step,
         rows=rows.tolist(),
         classes=data.labels(targets).tolist() if classifies else None,
         targets=None if classifies else data.preparation.own_units(targets)[:, 0].tolist(),
-        layers=[view(k, h.astype(np.float64)) for k, h in enumerate(record.h)],
+        before_softmax=before_softmax,
+        layers=[view(k, h.astype(np.float64)) for k, h in enumerate(seen)],
     )
 
 

@@ -1,7 +1,6 @@
 """One parameter's gradient, taken apart: by factors, by paths and by samples."""
 
 import math
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -12,44 +11,11 @@ from backprop_playground.core.checking.differences import Probe
 from backprop_playground.core.checking.gradient_check import probe_parameter
 from backprop_playground.core.checking.objective import Tensor
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.network.network import Network
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.walkthrough.backward_stages import softmax_jacobian
 from backprop_playground.core.walkthrough.walk import Walk
 
 MOST_LISTED = 16
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """The weight into a unit from `source` in the layer below; with no source, its bias."""
-
-    layer: int
-    unit: int
-    source: int | None = None
-
-    def check(self, walk: Walk) -> None:
-        if not 1 <= self.layer <= walk.depth:
-            raise InputError("layer", f"the network has layers 1 to {walk.depth}; choose one")
-        units, below = walk.network.W[self.layer].shape
-        if not 0 <= self.unit < units:
-            raise InputError("unit", f"layer {self.layer} has units 0 to {units - 1}; choose one")
-        if self.source is None and not walk.moment.spec.bias:
-            raise InputError("input", "the network has no biases; name a weight's input")
-        if self.source is not None and not 0 <= self.source < below:
-            raise InputError("input", f"layer {self.layer} has inputs 0 to {below - 1}; choose one")
-
-    def position(self, network: Network) -> int:
-        """Its place in theta."""
-        if self.source is None:
-            return network.weight_count + sum(network.sizes[1 : self.layer]) + self.unit
-        earlier = sum(weights.size for weights in network.W[: self.layer])
-        return earlier + self.unit * network.sizes[self.layer - 1] + self.source
-
-    @property
-    def symbol(self) -> str:
-        if self.source is None:
-            return _entry("b", self.layer, self.unit)
-        return _entry("W", self.layer, self.unit, self.source)
 
 
 class Factor(NamedTuple):
@@ -79,6 +45,12 @@ def _entry(letter: str, k: int, *units: int) -> str:
     return f"{letter}^{{({k})}}_{{{','.join(str(unit + 1) for unit in units)}}}"
 
 
+def symbol_of(parameter: Parameter) -> str:
+    if parameter.input is None:
+        return _entry("b", parameter.layer, parameter.unit)
+    return _entry("W", parameter.layer, parameter.unit, parameter.input)
+
+
 def _passed_on(walk: Walk, k: int, unit: int) -> str:
     return f"{walk.letter(k)}_{{{unit + 1}}}"
 
@@ -96,10 +68,10 @@ def _gate(walk: Walk, k: int, unit: int) -> Factor:
 
 def _signals(walk: Walk, parameter: Parameter) -> tuple[str, Array]:
     """∂a/∂θ for each sample: the value that the weight carries, or 1 for a bias."""
-    if parameter.source is None:
+    if parameter.input is None:
         return "1", np.ones(len(walk.rows))
     below = parameter.layer - 1
-    return _passed_on(walk, below, parameter.source), walk.record.h[below][:, parameter.source]
+    return _passed_on(walk, below, parameter.input), walk.record.h[below][:, parameter.input]
 
 
 def _signal(walk: Walk, parameter: Parameter) -> Factor:
@@ -112,9 +84,9 @@ def factors(walk: Walk, parameter: Parameter) -> list[Factor]:
     k, unit, n, J = parameter.layer, parameter.unit, walk.focus, walk.objective_letter
     a, h = _entry("a", k, unit), _passed_on(walk, k, unit)
     carried = "A bias moves the sum one for one"
-    if parameter.source is not None:
+    if parameter.input is not None:
         carried = "How the sum moves with the weight: the value that it carries"
-    last = Factor(_partial(a, parameter.symbol), _signal(walk, parameter).value, carried)
+    last = Factor(_partial(a, symbol_of(parameter)), _signal(walk, parameter).value, carried)
     if k == walk.depth and (walk.activation(k) == "softmax" or _is_fused(walk)):
         meaning = "How the loss moves with this unit's sum, through the output function"
         return [Factor(_partial(J, a), float(walk.record.grad_a[k][n, unit]), meaning), last]
@@ -194,7 +166,7 @@ def shares(walk: Walk, parameter: Parameter) -> Parts:
 
 def finite_difference(walk: Walk, parameter: Parameter) -> Probe | None:
     """The gradient check on this one parameter; None where the numbers are too large for it."""
-    k, unit, source = parameter.layer, parameter.unit, parameter.source
+    k, unit, source = parameter.layer, parameter.unit, parameter.input
     tensor = Tensor(k, "biases" if source is None else "weights")
     place = unit if source is None else unit * walk.network.sizes[k - 1] + source
     try:

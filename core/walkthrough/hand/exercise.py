@@ -97,7 +97,7 @@ class Exercise(Model):
         biases = _vector(field, text)
         if len(biases) not in (1, units):
             raise InputError(
-                field, f"has {len(biases)} numbers; give one for each of the {units} units"
+                field, f"needs as many numbers as there are units: {units}, not {len(biases)}"
             )
         return list(np.broadcast_to(biases, units))
 
@@ -108,7 +108,8 @@ class Exercise(Model):
                 raise InputError(f"layers.{index}.activation", "only the last layer can be softmax")
         if len(y) != outputs:
             raise InputError(
-                "target", f"has {len(y)} numbers; give one for each of the {outputs} outputs"
+                "target",
+                f"needs as many numbers as there are outputs: {outputs}, not {len(y)}",
             )
         if self.loss == "cross_entropy" and last.activation not in CROSS_ENTROPY_OUTPUTS:
             raise InputError("loss", "cross-entropy needs softmax or sigmoid in the last layer")

@@ -9,7 +9,7 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.walkthrough.equation import Equation, Stage, Tensor
+from backprop_playground.core.walkthrough.equation import ENTRYWISE, Equation, Stage, Tensor
 from backprop_playground.core.walkthrough.hand.rounding import carried
 
 Answers = dict[str, list[list[str | None]]]  # by result, as written; None where left blank
@@ -42,6 +42,10 @@ class Mark:
             slips["It belongs across the diagonal: the matrix is transposed."] = values[
                 self.column, self.row
             ]
+        terms = self.equation.terms
+        if len(terms) == 3 and terms[1] == ENTRYWISE and isinstance(terms[0], Tensor):
+            left_out = "It is the gradient as it arrived: multiply it by the slope."
+            slips[left_out] = terms[0].values[self.row, self.column]
         fitting = (hint for hint, value in slips.items() if abs(self.given - value) <= self.allowed)
         return next(fitting, "")
 

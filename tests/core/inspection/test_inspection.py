@@ -5,9 +5,10 @@ import pytest
 
 from backprop_playground.core import Run
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.inspection.landscape import Parameter, line, surface
+from backprop_playground.core.inspection.landscape import line, surface
 from backprop_playground.core.inspection.layers import distribution, statistics
 from backprop_playground.core.inspection.maps import maps
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.inspection.views import principal_components, views
 from backprop_playground.core.training.health import dead_share, saturated_share
 
@@ -97,6 +98,15 @@ def test_a_layer_of_two_units_is_viewed_as_it_is():
     assert shown.classes == moment.data.train.targets[shown.rows].argmax(axis=1).tolist()
 
 
+def test_many_classes_are_viewed_before_softmax_presses_them_into_corners():
+    moment = Run({"data": {"name": "blobs", "classes": 4}}).now
+    shown = views(moment)
+    scores = moment.run_forward(moment.data.train.inputs[shown.rows]).a[-1]
+    spreads = np.linalg.svd(scores - scores.mean(axis=0), compute_uv=False)
+    assert shown.before_softmax
+    assert np.linalg.norm(shown.layers[-1].x) == pytest.approx(spreads[0])
+
+
 @pytest.mark.parametrize("optimizer", ["sgd", "momentum", "adam"])
 def test_the_line_runs_through_the_step_that_is_really_taken(optimizer):
     run = small(optimizer=optimizer)
@@ -133,6 +143,24 @@ def test_the_surface_and_its_arrow_are_the_objective_and_its_gradient(over):
 def test_the_smallest_network_has_a_surface_over_its_weight_and_bias():
     shown = surface(Run({"data": {"name": "regression_1d"}, "hidden": []}).now)
     assert (shown.x.input, shown.y.input) == (0, None)
+
+
+def test_a_network_without_biases_has_no_surface_over_one():
+    data = {"inputs": [[1]], "targets": [[2]]}
+    with pytest.raises(InputError, match="needs two parameters"):
+        surface(Run({"data": data, "hidden": [], "bias": False}).now)
+    with pytest.raises(InputError, match="x: the network has no biases"):
+        surface(Run({"bias": False}).now, Parameter(layer=1, unit=0))
+
+
+def test_every_place_in_theta_names_the_parameter_that_lies_there():
+    moment = small().now
+    network = moment.network.with_theta(np.arange(len(moment.theta)))
+    for position in network.theta.tolist():
+        it = Parameter.at(network, position)
+        W, b = network.W[it.layer], network.b[it.layer]
+        found = b[0, it.unit] if it.input is None else W[it.unit, it.input]
+        assert found == it.position(moment) == position
 
 
 def test_the_surface_needs_two_different_parameters():

@@ -122,6 +122,11 @@ def test_a_transposed_gradient_is_called_that():
     assert "transposed" in next(it for it in marks if not it.right).hint
 
 
+def test_a_forgotten_slope_is_called_that():
+    marks = mark(solution(MAZUR), {"grad_a1": [["0.0364"], ["0.0414"]]})
+    assert "slope" in next(it for it in marks if not it.right).hint
+
+
 def test_the_other_orientation_gives_every_matrix_transposed():
     exercise = PRESETS["relu_softmax"].exercise
     layers = exercise.model_dump()["layers"]
@@ -153,9 +158,9 @@ def test_biases_may_learn_be_frozen_or_be_absent(biases, names):
         ({"input": "1 2\n3 4"}, "input", "one row or one column"),
         ({"input": "1 " * 11}, "input", "1 to 10"),
         ({"input": "1e200 1"}, "input", "below"),
-        ({"target": "1"}, "target", "each of the 2 outputs"),
+        ({"target": "1"}, "target", "outputs: 2, not 1"),
         ({"layers": [{"weights": "1 2 3\n4 5 6"}]}, "layers.0.weights", "other orientation"),
-        ({"layers": [{"weights": "1 2\n3 4", "biases": "1 2 3"}]}, "layers.0.biases", "2 units"),
+        ({"layers": [{"weights": "1 2\n3 4", "biases": "1 2 3"}]}, "layers.0.biases", "units: 2"),
     ],
 )
 def test_a_faulty_exercise_is_refused_at_its_field(changes, field, words):

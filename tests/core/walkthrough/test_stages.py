@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from backprop_playground.core import Run
+from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.training.optimizers import OPTIMIZERS
@@ -159,7 +160,7 @@ def test_factors_paths_and_shares_all_add_up_to_the_gradient(output, loss, units
     walk = Walk.of(moment_of(output, loss, hidden, batch_size=units), follow=1)
     true = by_autograd(walk)
     for k, source in [(1, 1), (1, None), (2, 0), (3, 1), (3, None)]:
-        parameter = chain.Parameter(k, 1, source)
+        parameter = Parameter(layer=k, unit=1, input=source)
         own = true.grad_a[k][1, 1] * (1 if source is None else true.h[k - 1][1, source])
         whole = true.grad_b[k][0, 1] if source is None else true.grad_W[k][1, source]
         weight = 0 if source is None else walk.network.W[k][1, source]
@@ -168,7 +169,7 @@ def test_factors_paths_and_shares_all_add_up_to_the_gradient(output, loss, units
         assert sum(it.value for it in paths.listed) + paths.rest == pytest.approx(own)
         of_samples = sum(it.value for it in shares.listed) + shares.rest
         assert of_samples + 0.1 * weight + 0.01 * np.sign(weight) == pytest.approx(whole)
-        assert walk.final.gradient[parameter.position(walk.network)] == pytest.approx(whole)
+        assert walk.final.gradient[parameter.position(walk.moment)] == pytest.approx(whole)
         assert chain.finite_difference(walk, parameter).numeric == pytest.approx(whole, rel=1e-4)
 
 
