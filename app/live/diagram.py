@@ -45,7 +45,9 @@ def _activations(passes: Passes) -> list[dict[str, Any]]:
             columns.append({"maps": shades(maps, scales)})
         else:
             means = (stage.groups @ passes.probe.h[k]).T
-            columns.append({"bars": shades(means, np.abs(means).max(initial=1))})
+            # The many units of a wide layer are each small, and would leave its strip blank.
+            least = 0 if stage.sizes[k] > MOST_UNFOLDED else 1
+            columns.append({"bars": shades(means, np.abs(means).max(initial=least))})
     return columns
 
 

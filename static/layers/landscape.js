@@ -117,8 +117,8 @@ export function mountSurface(element, live, { x = null, y = null, onChoose } = {
   const feed = new Feed(live, "loss-surface", {
     restMs: 600,
     error,
-    query({ scene }) {
-      for (const { axis } of pickers) if (!isIn(axes[axis], scene)) axes[axis] = null;
+    query({ scene, spec }) {
+      for (const { axis } of pickers) if (!isIn(axes[axis], scene, spec.bias)) axes[axis] = null;
       return { ...query, ...axes };
     },
   });

@@ -16,11 +16,14 @@ export const addressOf = ({ layer, unit, input }) =>
 /**
  * @param {string | null} address
  * @param {Scene} scene
+ * @param {boolean} hasBiases
  */
-export function isIn(address, { sizes }) {
+export function isIn(address, { sizes }, hasBiases) {
   if (!address || !/^\d{1,5}(\.\d{1,5}){1,2}$/.test(address)) return false;
-  const [layer, unit, input = 0] = address.split(".").map(Number);
-  return unit < sizes[layer] && input < sizes[layer - 1];
+  const [layer, unit, input] = address.split(".").map(Number);
+  return (
+    unit < sizes[layer] && layer > 0 && (input === undefined ? hasBiases : input < sizes[layer - 1])
+  );
 }
 
 /**
@@ -60,7 +63,7 @@ export function parameterPicker(axis, onChange) {
           label: unitName(scene, k, i),
         }));
       const all = scene.sizes.map((_, k) => ({ value: k, label: layerName(k, depth) }));
-      const bias = hasBiases || input === null ? [{ value: "", label: "bias" }] : [];
+      const bias = hasBiases ? [{ value: "", label: "bias" }] : [];
       fill(layers, options(all.slice(1)));
       fill(inputs, options([...bias, ...unitsOf(layer - 1)]));
       fill(units, options(unitsOf(layer)));

@@ -5,7 +5,7 @@ import { Chart } from "../shared/views/chart.js";
 import { Feed } from "./feed.js";
 import { heatmapFigure, weightAt } from "./figures/heatmaps.js";
 import { histogramFigure } from "./figures/histograms.js";
-import { SIGN_COLORS, shareTrendFigure, sizeTrendFigure } from "./figures/trends.js";
+import { SIGN_COLORS, shareTrendFigure, sizeTrendFigure, upToNow } from "./figures/trends.js";
 import { drawVitals } from "./vitals.js";
 
 /** @import {Live} from "../shared/live/live.js" */
@@ -127,10 +127,13 @@ export function mountRow(element, live, name, onPick) {
   let scale = scales?.[0] ?? "";
   /** @type {{answer: any, scene: Scene} | undefined} */
   let shown;
+  /** @type {{statistics: import("./types.js").Statistics, scene: Scene} | undefined} */
+  let now;
 
   function draw() {
     if (!shown) return;
-    const { answer, scene } = shown;
+    const { scene } = shown;
+    const answer = now?.scene === scene ? upToNow(shown.answer, now.statistics) : shown.answer;
     element.style.setProperty("--depth", `${scene.sizes.length - 1}`);
     if (picture instanceof HTMLTableElement) drawVitals(picture, answer);
     else if (figure)
@@ -140,6 +143,12 @@ export function mountRow(element, live, name, onPick) {
     shown = { answer, scene };
     draw();
   });
+  if (path === "history") {
+    feedOf(live, "layers").show(element, (statistics, { scene }) => {
+      now = { statistics, scene };
+      if (!live.playing) draw();
+    });
+  }
   if (onPick && path === "layers/maps") {
     chart?.on("plotly_click", ({ points }) => onPick(weightAt(shown?.answer, points[0])));
   }

@@ -56,6 +56,7 @@ export interface Views {
   rows: number[];
   classes: number[] | null;
   targets: number[] | null;
+  before_softmax: boolean;
   layers: { layer: number; units: number; x: number[]; y: number[]; variance_shown: number }[];
 }
 

@@ -1,5 +1,5 @@
 /** Any view of the Layers page, for mounting on another page. */
-import { el } from "../shared/dom.js";
+import { loadStyles } from "../shared/dom.js";
 import { mountLine, mountSurface } from "./landscape.js";
 import { mountProjections } from "./projections.js";
 import { mountRow } from "./rows.js";
@@ -9,9 +9,7 @@ import { mountRow } from "./rows.js";
 /** @type {Record<string, (element: HTMLElement, live: Live) => unknown>} */
 const OTHERS = { projections: mountProjections, loss_line: mountLine, loss_surface: mountSurface };
 
-document.head.append(
-  el("link", { rel: "stylesheet", href: new URL("views.css", import.meta.url) }),
-);
+loadStyles(import.meta.resolve("./views.css"));
 
 /**
  * @param {HTMLElement} element

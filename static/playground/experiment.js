@@ -40,14 +40,14 @@ export class Experiment {
   /**
    * Changes the network and keeps its weights.
    * @param {"" | "/parameters"} part
-   * @param {object} body
+   * @param {object | (() => Promise<object>)} body a function waits for the changes before it
    * @param {HTMLElement} [errors]
    */
   patch(part, body, errors) {
     const { live } = this;
     return this.#enqueue(async () => {
       await live.leavePast();
-      await api.patch(`networks/${live.id}${part}`, body);
+      await api.patch(`networks/${live.id}${part}`, body instanceof Function ? await body() : body);
       live.refresh();
     }, errors);
   }

@@ -1,7 +1,7 @@
 /** The Share dialog: links, the code that rebuilds a run, and links from elsewhere. */
-import { address, api } from "../shared/api.js";
+import { api } from "../shared/api.js";
 import { openDialog, segmented } from "../shared/controls.js";
-import { el, fill } from "../shared/dom.js";
+import { el, fill, loadStyles } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { currentRun } from "../shared/live/current.js";
 import { attempt } from "../shared/messages.js";
@@ -36,10 +36,7 @@ const PANELS = [
   },
 ];
 
-const stylesheet = new Promise((onload) => {
-  const href = address("static/share/main.css");
-  document.head.append(el("link", { rel: "stylesheet", href, onload, onerror: onload }));
-});
+const stylesheet = loadStyles(import.meta.resolve("./main.css"));
 
 export async function open() {
   const [run, { key }] = await Promise.all([currentRun(), api.get("visitor"), stylesheet]);

@@ -54,6 +54,18 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/**
+ * Loads a module's styles, unless the page links them already. Settles when they have come.
+ * @param {string} href such as `import.meta.resolve("./main.css")`
+ */
+export function loadStyles(href) {
+  const links = [...document.querySelectorAll("link")];
+  if (links.some((link) => link.href === href)) return Promise.resolve();
+  return new Promise((onload) => {
+    document.head.append(el("link", { rel: "stylesheet", href, onload, onerror: onload }));
+  });
+}
+
 /** @param {string} name one of templates/icons.html */
 export function icon(name) {
   const namespace = "http://www.w3.org/2000/svg";

@@ -1,5 +1,5 @@
 /** What floats above the page: announcements, errors and the tooltip. */
-import { el, find, showBeside } from "./dom.js";
+import { el, fill, find, showBeside } from "./dom.js";
 
 const TOAST_MS = 6000;
 
@@ -42,7 +42,8 @@ export async function attempt(action, place) {
     const { name, message } = /** @type {Error} */ (error);
     if (name === "AbortError") return undefined;
     if (name !== "ApiError") reportError(error);
-    if (place) place.textContent = message;
+    const isLost = /** @type {{status?: number}} */ (error).status === 0;
+    if (place) fill(place, isLost ? el("span", { class: "lost" }, message) : message);
     else toast(message, "bad");
     return undefined;
   }

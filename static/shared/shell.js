@@ -1,5 +1,5 @@
 /** What every page does: links that carry the current run, Share and Export, and tooltips. */
-import { announceCompile } from "./api.js";
+import { announceCompile, server } from "./api.js";
 import { attempt, hideTooltip, showTooltip } from "./messages.js";
 import { place } from "./place.js";
 
@@ -24,5 +24,9 @@ document.addEventListener("keyup", ({ key }) => {
 for (const type of ["focusout", "keydown", "pointerdown", "scroll"]) {
   document.addEventListener(type, hideTooltip, true);
 }
+
+server.addEventListener("back", () => {
+  for (const outdated of document.querySelectorAll(".lost")) outdated.remove();
+});
 
 announceCompile();

@@ -27,6 +27,7 @@ def test_vanishing_is_seen_in_twenty_layers_and_mended_with_one_click(page, api)
     expect(gradients.first).to_have_text(re.compile(r"e−1\d"))
     exponents = plotted(page, "#gradient_norms", "data[1].y")
     assert exponents[-1] - exponents[0] > 10
+    expect(page.locator("#gradient_norms .xtitle")).to_contain_text("steps 0 to 50 ")
 
     expect(page.locator("#findings")).to_contain_text("Vanishing gradients")
     page.get_by_role("button", name="Start again with Tanh").click()

@@ -5,6 +5,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.calls import server_on
+
 BOUNDARY = "document.querySelector('#plane canvas').toDataURL()"
 
 
@@ -90,6 +92,59 @@ def test_trying_controls_leaves_no_runs_behind_and_back_undoes_it(page, api):
     assert listed.isdisjoint(tried)
     page.go_back()
     expect(page.locator("#data-about")).to_contain_text("Circle")
+
+
+def test_changes_made_faster_than_the_server_answers_all_count(page, api):
+    show(page)
+    page.evaluate("""() => {
+      for (const [label, value] of [["Learning rate", "0.1"], ["Optimiser", "adam"]]) {
+        const named = (menu) => menu.labels[0]?.textContent.startsWith(label);
+        const menu = [...document.querySelectorAll("select")].find(named);
+        Object.assign(menu, { value }).dispatchEvent(new Event("change"));
+      }
+      for (let i = 0; i < 40; i++) document.querySelector("#depth-plus").click();
+    }""")
+    expect(page.locator("#depth")).to_have_text("32 hidden layers")
+    training = api.get(network(page)).json()["spec"]["training"]
+    assert (training["optimizer"], training["learning_rate"]) == ("adam", 0.1)
+    page.go_back()
+    expect(page.locator("#depth")).to_have_text("2 hidden layers")
+
+
+def test_a_run_opens_without_its_summary_and_is_replaced_once_deleted(page, api):
+    run = api.post("/api/networks", json={"hidden": []}).json()["id"]
+    asked = []
+    page.on("request", lambda request: asked.append(urlsplit(request.url).path))
+    show(page, f"/?run={run}")
+    assert f"/api/networks/{run}" not in asked
+    expect(page.locator("#findings")).to_contain_text("No findings")
+
+    api.delete(f"/api/networks/{run}")
+    expect(page.locator("#announcements")).to_contain_text("That run was deleted")
+    expect(page.locator("#depth")).to_have_text("2 hidden layers")
+    assert run not in page.url
+
+
+def test_a_killed_server_is_announced_and_training_goes_on_once_it_is_back(
+    page, problems, tmp_path
+):
+    problems.allow("ERR_")
+    problems.allow("WebSocket")
+    with server_on(tmp_path) as (url, _):
+        show(page, url)
+        press(page, "Play")
+        expect(page.locator("[data-count=step]")).not_to_have_text("0")
+    expect(page.locator("#announcements")).to_contain_text("Reconnecting")
+    press(page, "Add a hidden layer")
+    expect(page.locator("#network-error")).to_contain_text("did not answer")
+    address, epoch = page.url, page.inner_text("[data-count=epoch]")
+
+    with server_on(tmp_path, "--port", str(urlsplit(url).port)):
+        wait_for_reading(page, "[data-count=epoch]", f"> {epoch} + 5")
+        expect(page.locator("#announcements")).not_to_contain_text("Reconnecting")
+        expect(page.locator("#network-error")).to_be_empty()
+        assert page.url == address
+        page.close()
 
 
 def test_a_run_is_changed_rewound_forked_and_reset(page, api):

@@ -135,6 +135,8 @@ def test_the_quiz_points_at_the_wrong_publications_cell(page, axe):
         page.locator(f"[name='answers.{name}']").fill(text)
     page.keyboard.press("Enter")
     expect(page.locator(".verdict")).to_contain_text("All right: 21 numbers")
+    page.reload()
+    expect(page.locator("[name='answers.W1_new.0.1']")).to_have_value(".51")
 
 
 def test_a_typed_exercise_is_solved_kept_in_the_address_and_downloaded(page, problems):

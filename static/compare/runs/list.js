@@ -13,11 +13,11 @@ const PAGE = 50;
 const FILTER_FROM = 8;
 
 /** @param {Summary} run */
-function details({ epoch, test, train, divergence }) {
+function details({ epoch, test, train, divergence, spec }) {
   const result = divergence
     ? "diverged"
     : `${test ? "test" : "train"} ${number((test ?? train).loss)}`;
-  return `epoch ${count(epoch)} · ${result}`;
+  return `epoch ${count(epoch)} · ${result} · η ${spec.training.learning_rate}`;
 }
 
 /** @param {{toggle: (id: string) => void, reload: () => Promise<void>}} actions */

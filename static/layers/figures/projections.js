@@ -54,7 +54,7 @@ function axisNames({ layer, units, variance_shown }, scene) {
  * @param {Scene} scene
  * @param {number} width
  */
-export function projectionFigure({ rows, classes, targets, layers }, scene, width) {
+export function projectionFigure({ rows, classes, targets, before_softmax, layers }, scene, width) {
   const { side, corner, height } = panelGrid(layers.length, width);
   const inner = side - 2 * PADDING_PX;
   const colors =
@@ -95,7 +95,8 @@ export function projectionFigure({ rows, classes, targets, layers }, scene, widt
     x: corners.flatMap(({ left }) => [left + side / 2, left + side / 2]),
     y: corners.flatMap(({ top }) => [top - 9, top + side + 10]),
     text: layers.flatMap((view) => [
-      `<b>${layerName(view.layer, layers.length - 1)}</b>`,
+      `<b>${layerName(view.layer, layers.length - 1)}</b>` +
+        (before_softmax && view === layers.at(-1) ? ", before softmax" : ""),
       view.x.length ? axisNames(view, scene) : "overflows",
     ]),
     hoverinfo: "skip",

@@ -3,7 +3,7 @@ import { token } from "../../shared/colors.js";
 import { count, number, percent } from "../../shared/format.js";
 import { columnLayout, powerTicks } from "./columns.js";
 
-/** @import {History, Reading, Sign} from "../types.js" */
+/** @import {History, Reading, Sign, Statistics} from "../types.js" */
 
 const INSET = 0.06;
 /** @type {Record<Sign, string>} */
@@ -13,6 +13,24 @@ export const SIGN_COLORS = {
   dead: "bad",
   saturated: "class-4",
 };
+
+/**
+ * The history is measured only now and then, so it may stop short of the step on show.
+ * @param {History} history
+ * @param {Statistics} statistics
+ * @returns {History}
+ */
+export function upToNow({ points }, { step, layers }) {
+  if (step <= points[points.length - 1].step) return { points };
+  const now = {
+    step,
+    gradient_norms: layers.map((layer) => layer.gradient_norm),
+    update_ratios: layers.map((layer) => layer.update_ratio),
+    dead: layers.map((layer) => layer.dead ?? 0),
+    saturated: layers.map((layer) => layer.saturated ?? 0),
+  };
+  return { points: [...points, now] };
+}
 
 /**
  * A line through every column, and a dot at each of its ends.
@@ -94,5 +112,18 @@ export function shareTrendFigure(history, width) {
   );
   const yaxis = { range: [-0.05, 1.05], tickvals: [0, 0.5, 1], tickformat: ".0%" };
   const notes = seen.map((sign, i) => (sign ? `${percent(last[sign][i])} ${sign}` : "none"));
-  return { data, layout: overSteps(history, width, { y: "share", yaxis, notes }) };
+  const text = "No unit has been dead or saturated.";
+  const calm = {
+    text,
+    xref: "paper",
+    x: 0.5,
+    y: 0.75,
+    showarrow: false,
+    bgcolor: token("surface"),
+  };
+  const annotations = seen.some(Boolean) ? [] : [calm];
+  return {
+    data,
+    layout: { ...overSteps(history, width, { y: "share", yaxis, notes }), annotations },
+  };
 }

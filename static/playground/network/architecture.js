@@ -12,6 +12,8 @@ const ROOM_FOR_STEPPER = 72;
 export class Architecture {
   #errors = find("#network-error");
   #popover = editorPopover("Edit a layer");
+  /** @type {((hidden: any[]) => unknown)[] | null} Those that the next rebuild will make. */
+  #waiting = null;
 
   /** @param {import("../experiment.js").Experiment} experiment */
   constructor(experiment) {
@@ -62,7 +64,7 @@ export class Architecture {
     head.append(name);
     if (!roomy) return head;
     const units = stepper(`units-${k}`, `a unit of layer ${k}`, layer.units, (change) =>
-      this.#reshape((hidden) => (hidden[k - 1].units = Math.max(1, hidden[k - 1].units + change))),
+      this.#reshape((hidden) => hidden[k - 1] && (hidden[k - 1].units += change)),
     );
     limit(units, layer.units, 1, this.experiment.catalogue.most_units);
     head.append(units);
@@ -134,12 +136,22 @@ export class Architecture {
     showBeside(this.#popover, anchor);
   }
 
-  /** @param {(hidden: any[]) => unknown} change */
-  #reshape(change) {
-    this.experiment.rebuild((spec) => {
-      change(spec.hidden);
+  /**
+   * Quick clicks build one network between them, and not one each.
+   * @param {(hidden: any[]) => unknown} change
+   */
+  async #reshape(change) {
+    if (this.#waiting) return void this.#waiting.push(change);
+    const changes = (this.#waiting = [change]);
+    const { most_hidden_layers, most_units } = this.experiment.catalogue;
+    await this.experiment.rebuild((spec) => {
+      this.#waiting = null;
+      for (const each of changes) each(spec.hidden);
+      spec.hidden.splice(most_hidden_layers);
+      for (const layer of spec.hidden) layer.units = Math.min(most_units, Math.max(1, layer.units));
       spec.parameters = null;
     }, this.#errors);
+    if (this.#waiting === changes) this.#waiting = null;
   }
 }
 

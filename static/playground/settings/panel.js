@@ -75,8 +75,11 @@ function read({ part, name, menu }, spec) {
  */
 function apply(experiment, { part, name }, value, errors) {
   if (part === "training") {
-    const rate = name === "optimizer" ? rateFor(experiment, value) : {};
-    return experiment.patch("", { training: { [name]: value, ...rate } }, errors);
+    const body = async () => {
+      const rate = name === "optimizer" ? await rateFor(experiment, value) : {};
+      return { training: { [name]: value, ...rate } };
+    };
+    return experiment.patch("", body, errors);
   }
   return experiment.rebuild((spec) => {
     const holders = part === "hidden" ? spec.hidden : [part === "data" ? spec.data : spec];
@@ -95,8 +98,9 @@ function apply(experiment, { part, name }, value, errors) {
  * @param {Experiment} experiment
  * @param {string} optimizer
  */
-function rateFor(experiment, optimizer) {
-  const { data, training } = experiment.live.frame?.spec ?? {};
+async function rateFor(experiment, optimizer) {
+  // Not the last frame's spec, which may be older than a rate that was only just chosen.
+  const { data, training } = await experiment.live.fullSpec();
   /** @param {string} name */
   const usual = (name) =>
     experiment.entry("optimizers", name).learning_rate ??

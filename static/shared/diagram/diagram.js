@@ -200,6 +200,7 @@ export class Diagram {
     event.preventDefault();
     event.stopPropagation();
     if (!target) return this.#select(this.hovered);
+    this.#heads.children[target.layer].scrollIntoView({ block: "nearest", inline: "center" });
     this.#hover(target);
     this.#explain();
     this.#spoken.textContent = this.#describe(target);

@@ -29,7 +29,8 @@ export function layOut({ columns, numbers }, { width, height, top }) {
   const depth = columns.length - 1;
   const tall = height - top - 8;
   const [before, after] = [margin(columns[0]), margin(columns[depth])];
-  const smallestGap = numbers ? 84 : SMALLEST_GAP;
+  // A shallow network squeezes onto a phone; a deep one scrolls anyway.
+  const smallestGap = numbers ? (depth > 3 ? 84 : 70) : SMALLEST_GAP;
   const roughGap = Math.max(smallestGap, (width - before - after) / (depth + 0.5));
   const largest = Math.min(numbers ? 50 : 68, roughGap * 0.54);
   const [left, right] = [before, after].map((room) => Math.max(room + largest / 2, 26));

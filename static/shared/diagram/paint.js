@@ -35,13 +35,14 @@ export function paint(pen, layout, picture, hovered) {
   const marked = [hovered, picture.selected].filter((target) => target && exists(layout, target));
   for (const target of marked) if (target?.kind === "weight") paintMark(pen, layout, target);
 
+  const labelWidth = numbers ? layout.gap / 2 + 4 : 0;
   columns.forEach((column, k) => {
     const slot = layout.slots[k];
     const matrix = edges[k - 1];
     if (numbers && matrix) paintEdgeNumbers(pen, layout, k, matrix);
     paintUnits(pen, slot, column, picture, glow(k, "units"));
     if (column.biases)
-      paintBiases(pen, slot, column.biases, scale, { numbers, glow: glow(k, "biases") });
+      paintBiases(pen, slot, column.biases, scale, { labelWidth, glow: glow(k, "biases") });
   });
   pen.font = `12px ${token("font")}`;
   paintNames(pen, layout.slots[0], columns[0].names ?? [], -1);

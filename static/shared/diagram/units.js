@@ -159,7 +159,8 @@ function paintStrip(pen, slot, left, width, rows, border) {
   const height = slot.pitch * slot.units;
   const across = rows[0].length;
   paintCells(cells, across, slot.units, (i) => colors[128 + rows[(i / across) | 0][i % across]]);
-  pen.imageSmoothingEnabled = slot.pitch < 1;
+  // Smoothing would average neighbours of opposite sign into a blank.
+  pen.imageSmoothingEnabled = false;
   pen.drawImage(cells, left, slot.top, width, height);
   pen.strokeStyle = border;
   pen.lineWidth = 1;
@@ -171,15 +172,19 @@ function paintStrip(pen, slot, left, width, rows, border) {
  * @param {Slot} slot
  * @param {Numbers} biases
  * @param {number} scale
- * @param {{numbers?: boolean, glow: string | null}} options
+ * @param {{labelWidth: number, glow: string | null}} options longer numbers are left to the tooltip
  */
-export function paintBiases(pen, slot, biases, scale, { numbers, glow }) {
+export function paintBiases(pen, slot, biases, scale, { labelWidth, glow }) {
   const border = glow ?? token("line-strong");
   if (slot.folded)
     return paintStrip(pen, slot, slot.x - slot.size / 2 - 8, 6, asRows(biases, scale), border);
   pen.strokeStyle = border;
   pen.lineWidth = glow ? 2 : 1;
   pen.textAlign = "left";
+  const labels =
+    labelWidth && slot.pitch - slot.size >= 15 ? Array.from(biases, (it) => number(it)) : [];
+  const isLabelled =
+    labels.length && (glow || labels.every((it) => pen.measureText(it).width <= labelWidth));
   for (let unit = 0; unit < slot.units; unit++) {
     const { x, y, radius } = biasDot(slot, unit);
     const strength = Math.sqrt(Math.abs(biases[unit]) / scale);
@@ -188,10 +193,8 @@ export function paintBiases(pen, slot, biases, scale, { numbers, glow }) {
     pen.arc(x, y, radius, 0, 2 * Math.PI);
     pen.fill();
     pen.stroke();
-    if (numbers && slot.pitch - slot.size >= 15) {
-      pen.fillStyle = glow ?? token("muted");
-      pen.fillText(number(biases[unit]), x + radius + 3, y + 10);
-    }
+    pen.fillStyle = glow ?? token("muted");
+    if (isLabelled) pen.fillText(labels[unit], x + radius + 3, y + 10);
   }
 }
 

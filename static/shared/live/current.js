@@ -8,6 +8,8 @@ import { mountTransport } from "./transport.js";
 /** Browsers refuse to rewrite the address at the rate of a dragged slider. */
 const ADDRESS_DELAY_MS = 120;
 
+const MISSING = "That run was deleted, or is on another server. Here is a new one.";
+
 /** @param {object} spec */
 const draft = (spec) => api.post("networks", spec, { query: { draft: true } });
 
@@ -33,8 +35,7 @@ async function existingRun(id) {
     return await api.get(`networks/${encodeURIComponent(id)}`);
   } catch (error) {
     if (!(error instanceof ApiError) || ![404, 422].includes(error.status)) throw error;
-    if (id === place.run)
-      toast("The run in this link is not on this server. Here is a new one.", "warn");
+    if (id === place.run) toast(MISSING, "warn");
     return undefined;
   }
 }
@@ -59,6 +60,7 @@ export async function currentRun() {
  */
 export function followRun(transport, view) {
   const live = new Live(view);
+  const wasAskedFor = place.run !== null;
   if (transport) mountTransport(transport, live);
   const openCurrent = () =>
     attempt(async () => {
@@ -73,13 +75,26 @@ export function followRun(transport, view) {
     else if (live.at === null) place.set({ at: null });
     else timer = setTimeout(() => place.set({ at: live.at }), ADDRESS_DELAY_MS);
   });
-  live.on("gone", openCurrent);
+  live.on("gone", () =>
+    attempt(async () => {
+      if (wasAskedFor || live.frame) toast(MISSING, "warn");
+      place.set({ run: (await draft({})).id, at: null });
+    }),
+  );
   place.onChange(() => {
     if (!live.id || !place.run) return;
     if (place.run !== live.id) live.open(place.run, { at: place.at });
     else if (place.at !== live.at) live.seek(place.at);
   });
   addEventListener("hashchange", openCurrent);
-  openCurrent();
+
+  // A known run opens without its summary, which is megabytes if its data is inline.
+  const id = place.run ?? place.lastRun ?? "";
+  if (location.hash.includes("=") || !/^\w+$/.test(id)) openCurrent();
+  else {
+    place.set({ run: id });
+    // Not at once: the page has yet to add its listeners.
+    queueMicrotask(() => live.open(id, { at: place.at }));
+  }
   return live;
 }

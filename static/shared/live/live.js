@@ -13,6 +13,13 @@ const REFUSED = 4000;
 const RETRY_MS = 300;
 const QUIET_RETRIES = 4;
 
+const STILL_AFTER_MS = 1500;
+
+let movedAt = -Infinity;
+
+/** Whether some network on this page is playing. */
+export const isInMotion = () => performance.now() - movedAt < STILL_AFTER_MS;
+
 export class Live {
   id = "";
   playing = false;
@@ -208,6 +215,7 @@ export class Live {
     [this.frame, this.#undrawn] = [this.#undrawn, null];
     // Asked for first, so that the server makes the next frame while this one is painted.
     this.#send("next");
+    if (this.playing) movedAt = performance.now();
     if (this.at !== null && this.at > this.frame.latest_step) this.seek(null);
     this.#emit("frame");
   }
@@ -224,7 +232,7 @@ export class Live {
    */
   #refused(status, reason) {
     this.pause();
-    toast(reason, "bad");
     if (status === 404) this.#emit("gone");
+    else toast(reason, "bad");
   }
 }

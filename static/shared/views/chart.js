@@ -5,8 +5,9 @@
 import { address } from "../api.js";
 import { classColor, onThemeChange, token } from "../colors.js";
 import { el, find } from "../dom.js";
+import { isInMotion } from "../live/live.js";
 
-/** After a redraw, charts rest this many times as long as it took. */
+/** After a redraw while a network plays, charts rest this many times as long as it took. */
 const REST_RATIO = 9;
 const LONGEST_REST_MS = 400;
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false };
@@ -37,8 +38,14 @@ function drawAfterFrame() {
   requestAnimationFrame(() => setTimeout(drawNext));
 }
 
+/** A chart that is still blank goes first. */
+function nextChart() {
+  const waiting = [...stale].filter((chart) => chart.visible);
+  return waiting.find((chart) => !chart.drawn) ?? waiting.at(0);
+}
+
 function drawNext() {
-  const chart = [...stale].find((waiting) => waiting.visible);
+  const chart = nextChart();
   scheduled = Boolean(chart);
   if (!chart) return;
   stale.delete(chart);
@@ -47,8 +54,9 @@ function drawNext() {
   try {
     chart.render();
   } finally {
-    const rest = Math.min(LONGEST_REST_MS, (performance.now() - start) * REST_RATIO);
-    setTimeout(drawAfterFrame, isFirst ? 0 : rest);
+    const rest = (performance.now() - start) * (isInMotion() ? REST_RATIO : 1);
+    const isUrgent = isFirst || nextChart()?.drawn === false;
+    setTimeout(drawAfterFrame, isUrgent ? 0 : Math.min(LONGEST_REST_MS, rest));
   }
 }
 

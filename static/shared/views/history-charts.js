@@ -6,14 +6,26 @@ import { layerColor, mix, token } from "../colors.js";
 const MOST_LAYERS_NAMED = 5;
 
 /**
- * About three ticks: Plotly's own crowd a chart this low.
+ * A log axis that does not blow rounding up into a trend, and writes long numbers as powers.
  * @param {{y?: Iterable<number>}[]} data
+ * @param {number} leastDecades
  */
-function logTicks(data) {
+function logAxis(data, leastDecades) {
   const logs = data.flatMap(({ y = [] }) => Array.from(y, Math.log10)).filter(Number.isFinite);
-  const [low, high] = [Math.min(...logs), Math.max(...logs)];
+  const [least, most] = logs.length ? [Math.min(...logs), Math.max(...logs)] : [0, 0];
+  const room = Math.max(0.06 * (most - least), (leastDecades - (most - least)) / 2);
+  const [low, high] = [least - room, most + room];
+  const tickformat = low > -4.5 && high < 4.5 ? "~g" : "";
+  return { type: "log", range: [low, high], tickformat, ...logTicks(low, high) };
+}
+
+/**
+ * About three ticks: Plotly's own crowd a chart this low.
+ * @param {number} low
+ * @param {number} high
+ */
+function logTicks(low, high) {
   if (high - low > 2) return { dtick: Math.ceil((high - low) / 3.5) };
-  if (!(high > low)) return { nticks: 3 };
   if (high - low < 0.7) {
     const third = (10 ** high - 10 ** low) / 3.5;
     const power = 10 ** Math.floor(Math.log10(third));
@@ -60,12 +72,10 @@ function overEpochs({ step, latest_step, steps_per_epoch }, title, data) {
     yaxis: {
       ...fixed,
       title: { text: title },
-      type: "log",
-      ...logTicks(data),
+      ...logAxis(data, latest_step ? 0.05 : 1),
       ticklabelstandoff: 3,
       minorloglabels: "complete",
       hoverformat: ".3~g",
-      tickformat: "~g",
     },
     shapes: step < latest_step ? [marker] : [],
   };

@@ -15,6 +15,7 @@ const MARGIN = { l: 42, r: 6, t: 4, b: 36 };
 /** The field stays paler than the points on it. */
 const FIELD_STRENGTH = 0.42;
 const MOST_CLASSES_NAMED = 10;
+const FAR = 100; // chart heights
 
 /** @param {Scene} scene */
 const pointsOf = ({ plane, class_names }) =>
@@ -204,10 +205,20 @@ function paintCurve(canvas, heights, [low, high]) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.fillStyle = token("zero");
   pen.fillRect(0, 0, width, height);
-  for (let i = 0; i < heights.length; i++) {
-    pen.lineTo((width * i) / (heights.length - 1), (height * (high - heights[i])) / (high - low));
-  }
+  const depths = Array.from(heights, (value) => (high - value) / (high - low));
+  depths.forEach((depth, i) => {
+    // A canvas drops a line whose ends are astronomically far away.
+    pen.lineTo((width * i) / (depths.length - 1), height * Math.max(-FAR, Math.min(FAR, depth)));
+  });
   pen.strokeStyle = token("positive");
   pen.lineWidth = 3 * devicePixelRatio;
   pen.stroke();
+  if (depths.some((depth) => depth >= 0 && depth <= 1)) return;
+  const isAbove = depths[depths.length >> 1] < 0;
+  const margin = 8 * devicePixelRatio;
+  pen.font = `600 ${12 * devicePixelRatio}px ${token("font")}`;
+  pen.fillStyle = token("ink");
+  pen.textAlign = isAbove ? "left" : "right";
+  const [x, y] = isAbove ? [margin, 2.2 * margin] : [width - margin, height - margin];
+  pen.fillText(`${isAbove ? "↑" : "↓"} The fit is off the chart`, x, y);
 }

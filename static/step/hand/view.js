@@ -90,6 +90,13 @@ export async function mountByHand(section) {
     draw();
   });
 
+  // Numbers that took long to type outlive a reload, or a look at another page.
+  const saveKey = () => `quiz ${JSON.stringify(form.exercise)}`;
+  const savedAnswers = () => JSON.parse(sessionStorage.getItem(saveKey()) ?? "{}");
+  addEventListener("pagehide", () => {
+    if (quiz) sessionStorage.setItem(saveKey(), JSON.stringify(quiz.answers));
+  });
+
   function draw() {
     const isQuiz = place.get("mode") === "quiz";
     modes.press(isQuiz ? "quiz" : "solution");
@@ -101,7 +108,7 @@ export async function mountByHand(section) {
       );
     if (!isQuiz) return fill(sheet, worked(solution, digits));
     quiz = new Quiz(solution, {
-      written: quiz?.answers ?? {},
+      written: quiz?.answers ?? savedAnswers(),
       published: currentPreset()?.published,
       mark: (answers) =>
         api.post("by-hand/quiz", { exercise: form.exercise, answers }, { query: { digits } }),

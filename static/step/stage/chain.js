@@ -6,6 +6,7 @@ import { prose, tall, wide, written } from "./text.js";
 
 /** @import {ChainRule, Part, Parts, Value} from "../types.js" */
 
+const MOST_DIGITS = 12;
 const VERDICTS = {
   ok: ["good", "agrees"],
   wrong: ["bad", "disagrees"],
@@ -53,7 +54,7 @@ export function chainRule(rule, digits) {
   return el(
     "div",
     { class: "equations chain" },
-    summary(rule, text),
+    summary(rule, digits),
     section(`Factor by factor${ofRow}`, wide("factors", cards, operator("="), product)),
     section(
       `The sum over paths${ofRow}`,
@@ -78,12 +79,17 @@ export function chainRule(rule, digits) {
 
 /**
  * @param {ChainRule} rule
- * @param {(value: Value) => string} text
+ * @param {number} digits
  */
 function summary(
   { gradient, planted, finite_difference: probe, old, new: next, change, learns },
-  text,
+  digits,
 ) {
+  /** @param {Value} value */
+  const text = (value) => written(value, digits);
+  // A small step needs more digits to show.
+  let needed = digits;
+  while (change && needed < MOST_DIGITS && written(old, needed) === written(next, needed)) needed++;
   /** @type {(name: string, label: string, value: string, more?: Node | null) => HTMLElement} */
   const stat = (name, label, value, more) =>
     el(
@@ -109,7 +115,7 @@ function summary(
     stat(
       "update",
       learns ? "Old → new" : "Frozen",
-      `${text(old)} → ${text(next)}`,
+      `${written(old, needed)} → ${written(next, needed)}`,
       el("span", {}, `a change of ${text(change)}`),
     ),
   );

@@ -1,8 +1,8 @@
 /** The walkthrough of a live network: the rail of stages, the diagram, and the stage beside it. */
-import { ApiError, address, api, newestOnly } from "../../shared/api.js";
+import { ApiError, api, newestOnly } from "../../shared/api.js";
 import { onThemeChange } from "../../shared/colors.js";
 import { Diagram, nameOf } from "../../shared/diagram/diagram.js";
-import { el, fill, icon } from "../../shared/dom.js";
+import { el, fill, icon, loadStyles } from "../../shared/dom.js";
 import { tex } from "../../shared/math.js";
 import { attempt } from "../../shared/messages.js";
 import { chainRule } from "./chain.js";
@@ -17,7 +17,8 @@ import { openZoom } from "./zoom.js";
 /** @import {ChainRule, Choice, Manner, Walkthrough} from "../types.js" */
 
 const REST_WHILE_TRAINING_MS = 250;
-const STYLES = address("static/step/stage/stage.css").href;
+
+loadStyles(import.meta.resolve("./stage.css"));
 
 /** @type {Choice} */
 export const START = { stage: "x", sample: null, follow: 0, digits: DIGITS, parameter: null };
@@ -55,9 +56,6 @@ export class StageView {
     this.live = live;
     this.listeners = { onChoice, onAnswer };
     this.choice = { ...START, ...choice };
-    if (![...document.styleSheets].some(({ href }) => href === STYLES)) {
-      document.head.append(el("link", { rel: "stylesheet", href: STYLES }));
-    }
     const hint = el(
       "p",
       { class: "hint" },
