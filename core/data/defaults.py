@@ -14,7 +14,7 @@ def network(
     }
 
 
-PICTURES = network([128], "relu", 0.2, 16)
+PICTURES = network([128], "relu", 0.25, 16)
 LARGE_PICTURES = network([64], "relu", 0.03, 32)
 CLASSIFICATION = network([16], "tanh", 0.05, 16)
 # Small steps of a wide ReLU layer are slow to overfit a short, noisy table. Elsewhere tanh does

@@ -10,7 +10,7 @@ import { PlaneView } from "../shared/views/plane.js";
 import { canDraw, mountDigitPad } from "./digit.js";
 import { blankPainting, canPaint, dataOf, mountPainting } from "./paint.js";
 import { mountPrediction } from "./predict.js";
-import { listTables, mountSource } from "./table/source.js";
+import { files, listTables, mountSource } from "./table/source.js";
 import { choicesOf, showTable } from "./table/table.js";
 import { mountOutcome, trainFirst, trainNew } from "./table/training.js";
 
@@ -67,6 +67,7 @@ async function followTable() {
   choose = showTable(table, data?.table === id ? choicesOf(data) : {}, train, signal);
   shownTable = id;
   arrange();
+  if (files.has(id)) find("#table h2").focus(); // the button that sent the file is gone
 }
 
 /** @param {import("./types.js").Plan} plan */

@@ -5,6 +5,7 @@ import { el, fill, find, icon } from "../shared/dom.js";
 import { number, plural, shorten } from "../shared/format.js";
 import { attempt } from "../shared/messages.js";
 import { classBars, givesShares } from "./figures.js";
+import { readingForm } from "./table/reading.js";
 import { acceptDrops, fileButton, upload } from "./upload.js";
 
 /** @import {Live} from "../shared/live/live.js" */
@@ -71,10 +72,12 @@ export function mountPrediction(panel, live) {
   }, REST_MS);
 
   const error = find("#file-error");
-  /** @param {File} file */
-  async function onFile(file) {
+  /** @type {(file: File, options?: import("./types.js").ReadOptions) => Promise<void>} */
+  async function onFile(file, options = {}) {
     fill(find("#file-answers"));
-    table = await attempt(() => upload(file, {}, find("#file-status")), error);
+    table = await attempt(() => upload(file, options, find("#file-status")), error);
+    const again = (/** @type {typeof options} */ mended) => onFile(file, mended);
+    if (!table && error.textContent) fill(find("#file-status"), readingForm(options, again));
     tableStep = -1;
     refresh();
   }

@@ -43,7 +43,9 @@ export function upload(file, options, status) {
     request.onload = () => {
       const { status: code, response } = request;
       if (code === 201) return resolve(response);
-      reject(new ApiError(response?.detail ?? `The server answered with status ${code}.`, code));
+      // The field that leads the message is a name for programs.
+      const words = response?.detail?.replace(/^\w+: (?=[A-Z\d])/, "");
+      reject(new ApiError(words ?? `The server answered with status ${code}.`, code));
     };
     request.open("POST", address("api/tables"));
     request.responseType = "json";

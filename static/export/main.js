@@ -52,7 +52,8 @@ function saveSection({ id, spec }, signal) {
     return button;
   });
   const title = "Whoever gets the script can read them. Without them, it trains on a CSV file.";
-  const sample = el("label", { class: "row", title }, rows, "Put up to 100 of my rows in the scripts");
+  const offer = "Put up to 100 of my rows in the scripts";
+  const sample = el("label", { class: "row", title }, rows, offer);
   return [
     el("div", { class: "formats" }, buttons),
     error,

@@ -48,7 +48,7 @@ function explanation(mend) {
  * @param {import("../shared/live/live.js").Live} live
  * @param {(summary: any) => void} [onMended] by default, opens the new run
  */
-export function mountFindings(element, live, onMended = ({ id }) => live.open(id, { playing: live.playing })) {
+export function mountFindings(element, live, onMended) {
   /** @type {Findings & {id: string}} */
   let shown = { id: "", step: 0, findings: [] };
   let chosen = "";
@@ -56,7 +56,7 @@ export function mountFindings(element, live, onMended = ({ id }) => live.open(id
   const current = () => shown.findings.find(({ name }) => name === chosen) ?? shown.findings[0];
 
   // The parts stay in place while their words change, so that a click or the focus is never lost.
-  const title = el("b", { role: "status" });
+  const title = el("b", { role: "status", tabindex: -1 });
   const others = el("div", { class: "findings-others" });
   const evidence = el("p", {});
   const cause = el("p", { class: "muted" });
@@ -79,6 +79,7 @@ export function mountFindings(element, live, onMended = ({ id }) => live.open(id
     setText(title, finding?.title ?? "No findings");
     setText(evidence, finding?.evidence ?? "");
     setText(cause, finding?.cause ?? CALM);
+    if (!finding && document.activeElement === button) title.focus({ preventScroll: true });
     button.hidden = !finding;
     if (finding) {
       setText(button, finding.mend.label);
@@ -109,7 +110,8 @@ export function mountFindings(element, live, onMended = ({ id }) => live.open(id
     const summary = await attempt(() => api.post(path, undefined, { query: { at: shown.step } }));
     button.classList.toggle("busy", (isMending = false));
     if (!summary) return;
-    onMended(summary);
+    if (onMended) onMended(summary);
+    else live.open(summary.id, { playing: live.playing });
     toast("Mended in a new run. The original is kept under Compare.", "good");
   }
 

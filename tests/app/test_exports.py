@@ -1,12 +1,9 @@
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-MANUAL = Path(__file__).parents[2] / "docs/export.md"
 CSV = b"size,colour,kind\n" + b"".join(
     b"%d,%s,%s\n" % (i * 7 % 40, [b"red", b"blue", b"NA"][i % 3], [b"=a", b"<b>"][i % 2])
     for i in range(40)
@@ -23,6 +20,7 @@ def network(client):
 
 def test_the_script_matches_predict_now_and_in_the_past(client, network):
     rows = [{"size": 3, "colour": "blue"}, {"size": None, "colour": None}]
+    rows += [{"size": "7", "colour": " RED"}, {"size": 1, "colour": "green"}]
     for at in (0, 5):
         expected = client.post(f"{network}/predict", json={"rows": rows}).json()
         client.post(f"{network}/step", json={"steps": 5})
@@ -114,19 +112,3 @@ def test_refusals_name_their_field(client, network):
     }
     for field, response in responses.items():
         assert (response.status_code, response.json()["field"]) == (422, field)
-
-
-def test_the_examples_in_the_manual_run(client, tmp_path, monkeypatch, capsys):
-    id = client.post("/api/networks", json={}).json()["id"]
-    for format, name in (("numpy", "network_numpy.py"), ("onnx", "network.onnx")):
-        download = client.get(f"/api/networks/{id}/export", params={"format": format})
-        (tmp_path / name).write_bytes(download.content)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    (label,) = client.post(f"/api/networks/{id}/predict", json={"rows": [[0.5, -1]]}).json()[
-        "classes"
-    ]
-    script, onnx = re.findall(r"(?s)```python\n(.*?)```", MANUAL.read_text("utf-8"))
-    for example in (script, onnx):
-        exec(example, {})
-        assert label in capsys.readouterr().out

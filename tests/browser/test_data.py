@@ -77,12 +77,19 @@ def test_a_table_that_learns_badly_is_mended_where_it_was_trained(page, problems
     drop(page, ".drop", "\n".join(["age,rooms,rent", *rows, "unknown,1,9"]))
     page.locator("#upload-mend").get_by_label("Strays").select_option("Count as missing")
     page.locator("#upload-mend").get_by_role("button", name="Read again").click()
+    expect(page.locator("#table h2").first).to_be_focused()
     page.get_by_role("button", name="Train").click()
     expect(page.locator("[data-count=epoch]")).to_have_text("200")
     page.locator("#findings").scroll_into_view_if_needed()
     page.get_by_role("button", name="Start again with outliers as missing values").click()
     expect(page.get_by_label("Count outliers as missing")).to_be_checked()
     expect(page.locator("#scores b").first).to_contain_text(re.compile(r"0\.[789]"))
+    expect(page.locator(".findings-names b")).to_be_focused()
+
+    drop(page, "#predict-file", "age;rooms\n1,250;2\n")
+    page.locator("#predict-file").get_by_label("Decimal mark").select_option("1,5")
+    page.locator("#predict-file").get_by_role("button", name="Read again").click()
+    expect(page.get_by_role("link", name="Download 1 prediction")).to_be_visible()
 
 
 def test_a_row_that_does_not_fit_is_named_and_can_be_left_out(page, problems):

@@ -1,6 +1,7 @@
 """Lines new raw rows up with the columns that a network was trained on."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from backprop_playground.core.data.preparation import Source
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
 
-Cell = float | str | None
+Cell = bool | float | str | None
 Row = Mapping[str, Cell] | Sequence[Cell]
 
 
@@ -60,10 +61,16 @@ def _in_order(sources: Sequence[Source], row: Row, index: int) -> Sequence[Cell]
 def _typed_column(source: Source, cells: Sequence[Cell]) -> Column:
     if not source.levels:
         return Column(source.name, "number", np.array([_number(source, cell) for cell in cells]))
-    texts = [cell if cell is None or isinstance(cell, str) else number_text(cell) for cell in cells]
+    texts = [_label(cell) for cell in cells]
     levels = {text: code for code, text in enumerate(dict.fromkeys(filter(None, texts)))}
     codes = np.array([levels[text] if text else -1 for text in texts])
     return Column(source.name, "category", codes, tuple(levels))
+
+
+def _label(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    return str(cell) if isinstance(cell, str | bool) else number_text(cell)
 
 
 def _number(source: Source, cell: Cell) -> float:
@@ -103,7 +110,9 @@ def _assumptions(source: Source, column: Column) -> list[str]:
 
 
 def _key(name: str) -> str:
-    return name.strip().casefold()
+    """Alike for other spellings: case, padding, a download's apostrophe, 007 read as a number."""
+    key = name.strip().removeprefix("'").casefold()
+    return number_text(float(key)) if re.fullmatch(r"\d{1,15}(\.\d+)?", key) else key
 
 
 def _some(names: Sequence[str]) -> str:

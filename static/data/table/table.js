@@ -124,7 +124,8 @@ function mountChoices(element, table, choose) {
   const onchange = () => choose({ scale: scale.checked });
   const scale = el("input", { type: "checkbox", onchange });
   const why = "Bring numbers to mean 0 and variance 1. Switch it off to see why that matters.";
-  const outliers = el("input", { type: "checkbox", onchange: () => choose({ drop_outliers: outliers.checked }) });
+  const outliers = el("input", { type: "checkbox" });
+  outliers.onchange = () => choose({ drop_outliers: outliers.checked });
   const far = "For slips, and codes such as −9999, that lie far from the rest of their column.";
   fill(
     element,

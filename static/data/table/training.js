@@ -71,13 +71,16 @@ export function mountOutcome(live) {
   });
 }
 
+/** @param {number} value */
+const thousandths = (value) => (Math.round(1000 * value) / 1000).toFixed(3).replace("-", "−");
+
 /** @param {Frame} frame */
 function scores({ scene, train, test, divergence }) {
   /** @type {(part: string, score: Score) => HTMLElement} */
   const stat = (part, { accuracy, r2 }) => {
     const [name, text] =
       scene.task === "regression"
-        ? ["R²", r2 && Math.abs(r2) < 1 ? r2.toFixed(3).replace(/^-(?=0\.000)/, "").replace("-", "−") : number(r2)]
+        ? ["R²", r2 && Math.abs(r2) < 1 ? thousandths(r2) : number(r2)]
         : ["accuracy", percent(accuracy)];
     const label = `${part} ${name}`;
     return el("div", { class: "stat" }, el("span", {}, label), el("b", {}, text));

@@ -176,6 +176,15 @@ def test_outliers_can_count_as_missing_in_training_and_in_new_rows():
     assert "1 far from" in typed.notes[0]
 
 
+def test_new_labels_are_known_as_booleans_numbers_or_downloads():
+    columns = {"sold": ["TRUE", "FALSE"] * 30, "=zip": ["02134", "N1"] * 30, "cost": PRICE}
+    data = loaded(columns, target="cost", test_fraction=0)
+    typed = match_rows(data.sources, [[True, 2134]])
+    uploaded = match_table(data.sources, table({"'=zip": [2134], "sold": ["true"]}))
+    for raw in (typed, uploaded):
+        assert np.array_equal(prepared(data, raw), data.train.inputs[:1])
+
+
 def test_whatever_is_assumed_of_new_rows_is_said():
     sources = loaded(HOUSES).sources
     nameless = table({"column 1": [None, 2], "column 2": ["flat", "thatched"]})
