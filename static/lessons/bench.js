@@ -9,7 +9,7 @@ const SLICES = 70; // of one press of Train
 const SLICE_MS = 40;
 const READING_REST_MS = 150;
 
-/** @typedef {"start" | "state" | "reading" | "stage"} EventName */
+/** @typedef {"start" | "state" | "reading" | "stage" | "experiment"} EventName */
 
 export class Bench {
   /** @type {Choices} */
@@ -67,6 +67,14 @@ export class Bench {
       this.#emit("start");
       this.#changed();
     });
+  }
+
+  /** Sets up one of the text's experiments; the reader's viewpoint stays. @param {Choices} choose */
+  setUp(choose) {
+    const viewpoint = this.lesson.controls.filter((it) => !it.restarts);
+    const kept = Object.fromEntries(viewpoint.map(({ name }) => [name, this.choices[name]]));
+    this.restart({ ...kept, ...choose });
+    this.#emit("experiment");
   }
 
   /** Up to the next multiple of the lesson's epochs, slowly enough to watch. */

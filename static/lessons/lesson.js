@@ -6,6 +6,7 @@ import { neighbours, numerals } from "./contents.js";
 import { panel } from "./panel.js";
 import { isDone } from "./progress.js";
 import { prose } from "./prose.js";
+import { shuttle } from "./shuttle.js";
 import { experiment, goal, prediction } from "./tasks.js";
 import { view } from "./views/index.js";
 
@@ -83,7 +84,8 @@ export async function showLesson(root, lesson, lessons) {
   );
   const blocks = lesson.blocks.map((block) => element(block, bench));
   const article = el("article", {}, blocks, neighbours(lessons, position));
-  fill(root, el("div", { class: "lesson" }, header, panel(bench), article));
+  const aside = panel(bench);
+  fill(root, el("div", { class: "lesson" }, header, aside, article), shuttle(bench, aside));
   document.title = `${lesson.title} · ${document.title}`;
   followStages(article, bench);
 

@@ -44,6 +44,6 @@ export function pageLinks(bench) {
     carryNetwork(link, bench, () => bench.networks[which.selectedIndex].live);
     return link;
   });
-  const subject = choices.length > 1 ? ["Open", which, "in"] : ["Open this network in"];
+  const subject = choices.length > 1 ? ["Open", which, "in"] : ["Open in"];
   return el("div", { class: "row hint bench-links" }, subject, links);
 }

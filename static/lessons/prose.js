@@ -55,6 +55,19 @@ function keepWithPunctuation(math) {
   whole.append(next);
 }
 
+/** @param {Element} box which the keyboard can then scroll; live numbers change its width too */
+function focusableWhileTooWide(box) {
+  function update() {
+    if (box.scrollWidth > box.clientWidth) box.setAttribute("tabindex", "0");
+    else box.removeAttribute("tabindex");
+  }
+  new ResizeObserver(update).observe(box);
+  new MutationObserver(() => requestAnimationFrame(update)).observe(box, {
+    childList: true,
+    subtree: true,
+  });
+}
+
 /** @type {(code: Element) => HTMLElement[]} */
 function copier(code) {
   const source = el("textarea", { class: "visually-hidden", tabindex: -1, "aria-label": "Code" });
@@ -84,10 +97,7 @@ export function prose(html, bench, tag = "div") {
     fill(frame, listing, copier(code));
   }
   for (const wide of element.querySelectorAll(".math.block, pre, table")) {
-    const reachable = () => wide.scrollWidth > wide.clientWidth;
-    new ResizeObserver(() =>
-      reachable() ? wide.setAttribute("tabindex", "0") : wide.removeAttribute("tabindex"),
-    ).observe(wide);
+    focusableWhileTooWide(wide);
   }
   for (const link of element.querySelectorAll("a")) {
     if (link.origin === location.origin && !link.hash) carryNetwork(link, bench, () => bench.live);

@@ -37,12 +37,8 @@ export function prediction({ question, options, answer, why }, bench) {
 /** @type {(block: import("./types.js").Try, bench: Bench) => HTMLElement} */
 export function experiment({ text, choose, train }, bench) {
   function onclick() {
-    const { controls } = bench.lesson;
-    const viewpoint = controls.filter((it) => !it.restarts);
-    const kept = Object.fromEntries(viewpoint.map(({ name }) => [name, bench.choices[name]]));
-    bench.restart({ ...kept, ...choose });
+    bench.setUp(choose);
     if (train) bench.train();
-    document.querySelector(".bench")?.scrollIntoView({ block: "nearest" });
   }
   const [label, title] = train
     ? ["Run it", "Start afresh with these settings, and train."]

@@ -88,3 +88,17 @@ def test_the_last_lessons_script_is_finished_run_and_diagnosed(page):
     expect(page.locator(".goal.met")).to_have_count(0)
     hand_in(script)
     expect(page.locator(".goal")).to_contain_text("Goal reached")
+
+
+def test_on_a_phone_an_experiment_shows_the_network_and_keeps_the_readers_place(new_page, axe):
+    page = new_page(viewport={"width": 390, "height": 844})
+    page.goto("/lessons?lesson=1")
+    experiment = page.get_by_role("button", name="Run it")
+    experiment.scroll_into_view_if_needed()
+    expect(page.get_by_role("button", name="Show the network")).to_be_visible()
+    experiment.click()
+    expect(page.locator(".counter")).to_have_text("epoch 5 · step 140")
+    expect(page.locator(".bench-views")).to_be_in_viewport()
+    press(page, "Back to the text")
+    expect(experiment).to_be_in_viewport()
+    assert axe(page) == []

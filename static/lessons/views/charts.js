@@ -37,7 +37,8 @@ export function loss(element, bench) {
       line: { width: 2, color: token(colors[i]), dash: several ? DASHES[i] : "solid" },
     }));
     const costs = data.flatMap(({ y }) => Array.from(y)).filter(Number.isFinite);
-    const isWide = Math.max(...costs) > 1000 * Math.min(...costs) || Math.max(...costs) > 10;
+    const [least, most] = [Math.min(...costs), Math.max(...costs)];
+    const isWide = most > (most > 10 ? 10 : 1000) * least;
     const last = Math.max(bench.epochs, ...data.map(({ x }) => x[x.length - 1]));
     const layout = {
       showlegend: true,
