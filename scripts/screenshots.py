@@ -47,7 +47,7 @@ SHOTS = {
     "check": Shot(
         "/check?mistake=skip_activation_derivative&",
         "text=The backward pass is wrong",
-        {"data": {"name": "moons"}, "hidden": layers(5, 6, 5)},
+        {"data": {"name": "moons"}, "hidden": layers(3, 3)},
         epochs=2,
     ),
     "lessons": Shot("/lessons?lesson=2", ".live", scroll_to="text=Through softmax"),

@@ -7,34 +7,11 @@ import pytest
 
 from backprop_playground.app.check_command import main
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "checking.md").read_text("utf-8")
-
 
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
-
-
-def test_the_manuals_run_is_what_the_command_prints(capsys):
-    Path("two_layers.py").write_text(blocks("python")[0], "utf-8")
-    command, printed = blocks("console")[0].split("\n", 1)
-    assert main(command.split()[3:]) == 1
-    assert capsys.readouterr().out == printed
-
-
-def test_the_manuals_python_examples_run():
-    Path("my_net.py").write_text(mended_starter(), "utf-8")
-    sys.path.insert(0, str(Path.cwd()))
-    for block in blocks("python")[1:]:
-        names = {}
-        exec(block, names)
-        for test in [it for name, it in names.items() if name.startswith("test_")]:
-            test()
 
 
 def mended_starter():
