@@ -26,6 +26,9 @@ function logScale(values) {
   return decades >= 2 && decades < Infinity ? { type: "log", dtick: Math.ceil(decades / 6) } : null;
 }
 
+/** @param {(number | null)[]} values a twin that diverges at once leaves a single point */
+const modeFor = (values) => (values.filter((it) => it !== null).length > 1 ? "lines" : "markers");
+
 /** @param {number} y */
 function level(y) {
   const line = { color: token("muted"), width: 1, dash: "dot" };
@@ -113,14 +116,19 @@ export function errorFigure({ points }) {
 /** @param {Twins} twins */
 export function lossFigure({ steps: x, correct_loss: correct, faulty_loss: faulty }) {
   const losses = [...correct, ...faulty].flatMap((it) => (it ? [it] : []));
-  const mode = x.length > 1 ? "lines" : "markers";
   return {
     data: [
-      { x, y: correct, mode, name: "correct", line: { color: token("good"), width: 2.5 } },
+      {
+        x,
+        y: correct,
+        mode: modeFor(correct),
+        name: "correct",
+        line: { color: token("good"), width: 2.5 },
+      },
       {
         x,
         y: faulty,
-        mode,
+        mode: modeFor(faulty),
         name: "faulty",
         line: { color: token("bad"), width: 2.5, dash: "dash" },
       },
@@ -141,7 +149,7 @@ export function alignmentFigure({ steps, tensors }, measure, kind) {
     x: steps.slice(0, tensor[measure].findLastIndex((it) => it !== null) + 1),
     y: tensor[measure],
     name: tensor.name,
-    mode: steps.length > 1 ? "lines" : "markers",
+    mode: modeFor(tensor[measure]),
     showlegend: i % every === 0 || i === shown.length - 1,
     line: { color: layerColor(tensor.layer, shown.length), width: shown.length > 6 ? 1.2 : 2 },
     hovertemplate: "%{y:.4g}",

@@ -74,7 +74,11 @@ const update = newestOnly(async () => {
   if (!frame) return;
   const name = viewName();
   const view = (created[name] ??= VIEWS[name].create(live));
-  if (stage.firstChild !== view.element) fill(stage, view.element);
+  if (stage.firstChild !== view.element) {
+    // The control that asked for this view is about to go.
+    if (stage.contains(document.activeElement)) find("#check-bar [aria-pressed=true]").focus();
+    fill(stage, view.element);
+  }
   isBehind = live.playing && !VIEWS[name].follows;
   stage.classList.toggle("behind", isBehind);
   view.element.inert = isBehind;

@@ -58,6 +58,8 @@ def test_a_mistake_that_cannot_show_says_so_and_offers_a_network(page, api, axe)
     page.get_by_role("button", name="Try it where it shows").click()
     expect(page.locator(".outcome")).to_contain_text("in 200 steps the correct twin reaches")
     assert axe(page) == []
+    page.get_by_role("button", name="Check its gradient").press("Enter")
+    expect(page.get_by_role("button", name="Gradient check")).to_be_focused()
 
 
 def test_every_formula_renders(page, api):
