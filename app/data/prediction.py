@@ -29,17 +29,17 @@ RawRows = Annotated[
 
 
 class PredictionRequest(Model):
-    """Give one of `inputs`, `rows` and `table`."""
+    """Give one of `inputs`, `table` and `prepared`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"inputs": [[0.5, -1.0]]}]})
 
-    inputs: spec.Matrix | None = Field(
-        default=None, description="Rows as the network sees them, as /activations shows them."
-    )
-    rows: RawRows | None = Field(
+    inputs: RawRows | None = Field(
         default=None,
         description="Raw rows, by column name or in the order of /columns; null is missing. "
         "They are prepared as the training rows were.",
+    )
+    prepared: spec.Matrix | None = Field(
+        default=None, description="Rows as the network sees them, as /activations shows them."
     )
     table: str | None = Field(
         default=None, max_length=200, description="The id of an uploaded table of raw rows."
@@ -105,29 +105,22 @@ def _prepared(
     moment: Moment, request: PredictionRequest, tables: Callable[[str], Table]
 ) -> tuple[str, Array, Sequence[str]]:
     data, first = moment.data, slice(request.limit)
-    given = [name for name in ("inputs", "rows", "table") if getattr(request, name) is not None]
+    given = [name for name in ("inputs", "table", "prepared") if getattr(request, name) is not None]
     if len(given) != 1:
-        raise InputError("inputs", "give just one of inputs (prepared), rows (raw) and table (raw)")
+        raise InputError("inputs", "give just one of inputs, table and prepared")
+    if request.prepared is not None:
+        inputs = matrix("prepared", request.prepared[first], len(data.input_names))
+        check_count(len(inputs) * len(data.output_names), "prepared")
+        return "prepared", inputs, ()
     if request.inputs is not None:
-        inputs = _given_inputs(moment, request.inputs[first])
-        check_count(len(inputs) * len(data.output_names), "inputs")
-        return "inputs", inputs, ()
-    if request.rows is not None:
-        check_size("rows", len(request.rows), len(data.sources), MAX_INLINE_CELLS)
-        raw = match_rows(data.sources, request.rows)
+        check_size("inputs", len(request.inputs), len(data.sources), MAX_INLINE_CELLS)
+        raw = match_rows(data.sources, request.inputs)
     else:
         raw = match_table(data.sources, tables(request.table or ""))
     rows = np.arange(raw.rows)[first]
     check_count(len(rows) * len(data.output_names), given[0])
     check_size(given[0], len(rows), len(data.input_names))
     return given[0], data.preparation.of_columns(raw.columns, rows), raw.notes
-
-
-def _given_inputs(moment: Moment, rows: list[list[float]]) -> Array:
-    width = len(moment.data.input_names)
-    if rows and len(rows[0]) == len(moment.data.sources) != width:
-        raise InputError("inputs", f"the network has {width} inputs; send raw values as `rows`")
-    return matrix("inputs", rows, width)
 
 
 def _input_gradients(

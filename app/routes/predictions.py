@@ -44,7 +44,7 @@ class Columns(Answer):
 async def predict(
     visitor: CurrentVisitor, moment: ShownMoment, body: PredictionRequest
 ) -> Prediction:
-    """Outputs for prepared `inputs`, or for raw `rows` or a raw `table`, with dropout off."""
+    """Outputs for raw `inputs`, a raw `table`, or rows already `prepared`, with dropout off."""
     return await visitor.compute(lambda: prediction.predict(moment, body, visitor.tables.get))
 
 

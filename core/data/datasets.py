@@ -91,7 +91,7 @@ def digits(random: RandomState) -> Examples:
 
 
 def iris(random: RandomState) -> Examples:
-    inputs = ("petal_length_cm", "petal_width_cm", "sepal_length_cm", "sepal_width_cm")
+    inputs = ("sepal_length_cm", "sepal_width_cm", "petal_length_cm", "petal_width_cm")
     return read_measurements("iris.csv", inputs, "species")
 
 

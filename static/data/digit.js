@@ -63,8 +63,8 @@ export function mountDigitPad(element, live) {
       return fill(answer, el("p", { class: "empty" }, "Draw on the pad."));
     }
     const oneHot = about.class_names.map((_, i) => Number(`${i}` === truth.value));
-    const rows = [pixels.map((ink) => low + ink * (high - low))];
-    const body = { rows, gradient: true, targets: truth.value ? [oneHot] : null };
+    const inputs = [pixels.map((ink) => low + ink * (high - low))];
+    const body = { inputs, gradient: true, targets: truth.value ? [oneHot] : null };
     /** @type {Prediction} */
     const result = await api.post(`networks/${frame.id}/predict`, body, { query: { at: live.at } });
     const [gradient] = result.gradients ?? [];

@@ -59,7 +59,7 @@ export function mountPrediction(panel, live) {
       if (scene !== frame.scene) await followColumns();
       [scene, tableStep] = [frame.scene, scene === frame.scene ? tableStep : -1];
       const row = typedRow();
-      return row ? rowAnswer(await ask({ rows: [row] }), frame.spec) : [];
+      return row ? rowAnswer(await ask({ inputs: [row] }), frame.spec) : [];
     }, find("#row-error"));
     fill(find("#row-answer"), answer);
     if (!table || live.playing || tableStep === frame.step) return;

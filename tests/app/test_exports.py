@@ -22,7 +22,7 @@ def test_the_script_matches_predict_now_and_in_the_past(client, network):
     rows = [{"size": 3, "colour": "blue"}, {"size": None, "colour": None}]
     rows += [{"size": "7", "colour": " RED"}, {"size": 1, "colour": "green"}]
     for at in (0, 5):
-        expected = client.post(f"{network}/predict", json={"rows": rows}).json()
+        expected = client.post(f"{network}/predict", json={"inputs": rows}).json()
         client.post(f"{network}/step", json={"steps": 5})
         source = client.get(f"{network}/export", params={"format": "numpy", "at": at}).content
         exec(source, script := {"__name__": "exported"})
@@ -66,7 +66,7 @@ def test_exports_count_outliers_as_missing_when_the_run_does(client):
     spec = {"data": {"table": table, "target": "kind", "drop_outliers": True}}
     network = f"/api/networks/{client.post('/api/networks', json=spec).json()['id']}"
     rows = [[size, "blue"] for size in (None, -9999, 9999, 50)]
-    expected = client.post(f"{network}/predict", json={"rows": rows}).json()["outputs"]
+    expected = client.post(f"{network}/predict", json={"inputs": rows}).json()["outputs"]
     assert expected[0] == pytest.approx(expected[1]) != expected[3]
     exec(client.get(f"{network}/export").content, script := {"__name__": "exported"})
     np.testing.assert_allclose(script["predict"](rows), expected)

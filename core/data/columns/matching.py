@@ -42,19 +42,19 @@ def match_rows(sources: Sequence[Source], rows: Sequence[Row]) -> Table:
     """The same for typed rows: each a mapping by name, or a list in the sources' order."""
     cells = [_in_order(sources, row, index) for index, row in enumerate(rows)]
     columns = map(_typed_column, sources, zip(*cells, strict=True))
-    return match_table(sources, Table(tuple(columns)), "rows")
+    return match_table(sources, Table(tuple(columns)), "inputs")
 
 
 def _in_order(sources: Sequence[Source], row: Row, index: int) -> Sequence[Cell]:
     if isinstance(row, Mapping):
         if absent := [source.name for source in sources if source.name not in row]:
             message = f"row {index} lacks {_some(absent)}; give a value, or null to have it filled"
-            raise InputError("rows", message)
+            raise InputError("inputs", message)
         return [row[source.name] for source in sources]
     if len(row) != len(sources):
         names = _some([source.name for source in sources])
         message = f"row {index} has {len(row)} values; give {len(sources)}, for {names}"
-        raise InputError("rows", message)
+        raise InputError("inputs", message)
     return row
 
 
@@ -78,7 +78,7 @@ def _number(source: Source, cell: Cell) -> float:
         return math.nan if cell is None or cell == "" else float(cell)
     except ValueError:
         message = f"{source.name!r} needs a number such as 1.5, not {str(cell)[:40]!r}"
-        raise InputError("rows", message) from None
+        raise InputError("inputs", message) from None
 
 
 def _conform(source: Source, column: Column, field: str) -> Column:

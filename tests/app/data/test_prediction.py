@@ -29,27 +29,34 @@ def records(answer):
 
 
 @pytest.mark.parametrize("data", [{"name": "penguins"}, {"features": ["x1_x2", "sin_x1"]}])
-def test_inputs_mean_what_they_mean_in_activations(client, data):
+def test_prepared_rows_are_what_activations_show(client, data):
     path = trained(client, {"data": data})
     shown = client.get(f"{path}/activations").json()
-    answer = client.post(f"{path}/predict", json={"inputs": shown["inputs"]}).json()
+    answer = client.post(f"{path}/predict", json={"prepared": shown["inputs"]}).json()
     np.testing.assert_allclose(answer["outputs"], shown["layers"][-1]["activation"], rtol=1e-12)
 
 
 def test_a_raw_row_gets_a_class_by_name(client):
     path = trained(client, {"data": {"name": "penguins"}})
     rows = [PENGUIN, list(PENGUIN.values())]
-    answer = client.post(f"{path}/predict", json={"rows": rows}).json()
+    answer = client.post(f"{path}/predict", json={"inputs": rows}).json()
     assert answer["classes"] == ["Gentoo", "Gentoo"]
     assert [c["name"] for c in client.get(f"{path}/columns").json()["columns"]] == list(PENGUIN)
-    start = client.post(f"{path}/predict?at=0", json={"rows": rows}).json()
+    start = client.post(f"{path}/predict?at=0", json={"inputs": rows}).json()
     assert start["outputs"] != answer["outputs"]
+
+
+def test_inputs_are_measurements_as_they_were_taken(client):
+    path = trained(client, {"data": {"name": "iris"}})
+    flowers = [[5.1, 3.5, 1.4, 0.2], [7.7, 3.0, 6.1, 2.3]]
+    answer = client.post(f"{path}/predict", json={"inputs": flowers}).json()
+    assert answer["classes"] == ["setosa", "virginica"]
 
 
 def test_regression_answers_in_the_targets_own_units(client):
     text = "area,price\n" + "".join(f"{area},{2000 * area + 5}\n" for area in range(40, 200))
     path = trained(client, {"data": {"table": upload(client, text)}}, epochs=100)
-    answer = client.post(f"{path}/predict", json={"rows": [{"area": 100}]}).json()
+    answer = client.post(f"{path}/predict", json={"inputs": [{"area": 100}]}).json()
     assert answer["values"][0][0] == pytest.approx(200_000, rel=0.03)
     rows = records(client.get(f"{path}/predictions.csv"))
     assert float(rows[60]["predicted price"]) == pytest.approx(answer["values"][0][0])
@@ -74,18 +81,18 @@ def test_the_input_gradient_is_that_of_each_rows_own_loss(client):
     inputs, targets = np.random.RandomState(0).randn(2, 4), np.eye(3)[:2]
 
     def losses(x):
-        outputs = client.post(f"{path}/predict", json={"inputs": x.tolist()}).json()["outputs"]
+        outputs = client.post(f"{path}/predict", json={"prepared": x.tolist()}).json()["outputs"]
         return -np.log((outputs * targets).sum(axis=1))
 
     expected = [(losses(inputs + h) - losses(inputs - h)) / 2e-6 for h in 1e-6 * np.eye(4)]
-    body = {"inputs": inputs.tolist(), "targets": targets.tolist(), "gradient": True}
+    body = {"prepared": inputs.tolist(), "targets": targets.tolist(), "gradient": True}
     gradients = client.post(f"{path}/predict", json=body).json()["gradients"]
     np.testing.assert_allclose(gradients, np.transpose(expected), atol=1e-7)
 
 
 def test_without_targets_the_gradient_is_for_the_predicted_class(client):
     path = trained(client, {"data": {"name": "penguins"}})
-    body = {"rows": [PENGUIN], "gradient": True}
+    body = {"inputs": [PENGUIN], "gradient": True}
     stated = client.post(f"{path}/predict", json=body | {"targets": [[0, 0, 1]]}).json()
     assert client.post(f"{path}/predict", json=body).json() == stated
 
@@ -94,12 +101,12 @@ def test_what_cannot_be_predicted_is_refused_by_field(client):
     path = trained(client, {"data": {"name": "penguins"}}, epochs=1)
     for body, field in [
         ({}, "inputs"),
-        ({"inputs": [[0] * 9], "rows": [PENGUIN]}, "inputs"),
+        ({"prepared": [[0] * 9], "inputs": [PENGUIN]}, "inputs"),
         ({"inputs": []}, "inputs"),
-        ({"inputs": [[0] * 9, [0]]}, "inputs"),
-        ({"inputs": [[0] * 6]}, "inputs"),
-        ({"rows": [{"sex": "male"}]}, "rows"),
-        ({"rows": [PENGUIN], "gradient": True, "targets": [[1, 0]]}, "targets"),
+        ({"prepared": [[0] * 9, [0]]}, "prepared"),
+        ({"inputs": [[0] * 9]}, "inputs"),
+        ({"inputs": [{"sex": "male"}]}, "inputs"),
+        ({"inputs": [PENGUIN], "gradient": True, "targets": [[1, 0]]}, "targets"),
         ({"table": upload(client, "a,b\n1,2\n3,4\n")}, "table"),
     ]:
         answer = client.post(f"{path}/predict", json=body)
