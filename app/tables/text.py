@@ -35,7 +35,8 @@ UNIT_SEPARATOR = "\x1f"  # takes the place of the gaps in aligned text
 # A table has few letters to judge by: with more candidates, "niño" is read as Polish or Thai.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1256", "gb18030", "cp932", "cp949"),
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
 )
 
 

@@ -145,6 +145,9 @@ def test_header_and_rows_are_told_apart(text, names, rows):
     [
         ("cp1252", ["très sucré", "légèrement âpre"]),
         ("cp1251", ["очень сладкий", "немного кислый"]),
+        ("cp1252", ["niño", "niña"]),
+        ("cp1254", ["Eskişehir", "Muğla"]),
+        ("big5", ["非常清晰", "稍微模糊"]),
         ("gbk", ["非常清晰", "稍微模糊"]),
         ("shift_jis", ["この果物はとても甘くておいしいです", "日本の野菜は少し苦いと思います"]),
     ],
