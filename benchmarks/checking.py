@@ -83,11 +83,11 @@ def gradient_check_table(networks: int) -> None:
     for seed in range(networks):
         moment = correct_network(seed)
         check = check_network(*moment.question())
-        alarms, unjudged = alarms + (check.passed is False), unjudged + (check.passed is None)
+        alarms, unjudged = alarms + (not check.passed), unjudged + (not check.conclusive)
         probes += sum(len(it.probes) for it in check.tensors)
         kinks, unsettled = kinks + check.count("kink"), unsettled + check.count("unsettled")
     planted = [it for seed in range(networks // 4) if (it := slightly_off(seed))]
-    caught = sum(check_network(*question).passed is False for question in planted)
+    caught = sum(not check_network(*question).passed for question in planted)
     rows: list[list[object]] = [
         [f"False alarms on {networks:,} correct networks", alarms],
         ["Networks on which nothing could be judged", unjudged],

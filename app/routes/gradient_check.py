@@ -85,7 +85,8 @@ class ErrorCurve(Answer):
 
 
 class CheckResult(Answer):
-    passed: bool | None = Field(description="Null if nothing could be judged.")
+    passed: bool = Field(description="No probe disagrees by more than rounding noise.")
+    conclusive: bool = Field(description="False if no probe of the cost could be judged.")
     max_relative_error: float = Field(description="Of the probes that could be judged.")
     tolerance: float
     verdict: str
@@ -151,6 +152,7 @@ def _check(moment: Moment, sample: int | None, body: CheckRequest) -> CheckResul
     )
     return CheckResult(
         passed=check.passed,
+        conclusive=check.conclusive,
         max_relative_error=check.max_relative_error,
         tolerance=TOLERANCE,
         verdict=verdict(check),

@@ -75,11 +75,13 @@ class GradientCheck:
     batch_rows: int
 
     @property
-    def passed(self) -> bool | None:
-        """None if nothing disagrees, but no probe of the cost could be judged either."""
-        if self.first_wrong:
-            return False
-        return any(it.judged for it in self.tensors if it.part == "cost") or None
+    def passed(self) -> bool:
+        return not self.first_wrong
+
+    @property
+    def conclusive(self) -> bool:
+        """False if nothing disagrees, but no probe of the cost could be judged either."""
+        return not self.passed or any(it.judged for it in self.tensors if it.part == "cost")
 
     @property
     def max_relative_error(self) -> float:

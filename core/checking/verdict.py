@@ -11,7 +11,7 @@ def verdict(check: GradientCheck) -> str:
             f"{wrong:,} of {agreeing + wrong:,} probes disagree with the finite differences. "
             f"Counting back from the loss, the first wrong tensor is {part}{first.tensor.name}."
         )
-    if not check.passed:
+    if not check.conclusive:
         return "No probe of the cost could be judged, so nothing is known about this pass."
     unknown = [it.tensor.name for it in check.tensors if it.part == "cost" and not it.judged]
     more = f" and {len(unknown) - 3} more" * (len(unknown) > 3)

@@ -51,8 +51,8 @@ function cellsOf(tensor, tolerance) {
  * @param {number | null} [epsilon]
  * @returns {["good" | "bad" | "warn", string]}
  */
-function judgement({ passed, layers }, epsilon) {
-  if (passed === null) return ["warn", "Nothing could be judged"];
+function judgement({ passed, conclusive, layers }, epsilon) {
+  if (!conclusive) return ["warn", "Nothing could be judged"];
   if (!passed) return ["bad", epsilon ? "The check fails at this ε" : "The backward pass is wrong"];
   const ofCost = layers.flatMap((it) => it.tensors).filter((it) => it.part === "cost");
   return ofCost.every((it) => it.probes.some(({ status }) => status === "ok"))

@@ -53,7 +53,8 @@ export interface ErrorCurve {
 }
 
 export interface Check {
-  passed: boolean | null;
+  passed: boolean;
+  conclusive: boolean;
   tolerance: number;
   verdict: string;
   notes: string[];

@@ -172,7 +172,7 @@ def test_a_check_that_judged_nothing_is_no_pass(client):
         "parameters": [{"weights": [[0]]}],
     }
     answer = client.post(f"{create(client, spec)}/gradient-check", json={}).json()
-    assert answer["passed"] is None
+    assert (answer["passed"], answer["conclusive"]) == (True, False)
     assert "nothing is known" in answer["verdict"]
 
 

@@ -102,7 +102,7 @@ def test_the_error_falls_as_epsilon_squared_until_rounding_takes_over():
 
 def test_a_chaotic_network_raises_no_false_alarm():
     run = Run({"hidden": [{"units": 6, "activation": "sin"}] * 20, "init_scale": 8})
-    assert check_network(*run.now.question()).passed is None
+    assert not check_network(*run.now.question()).conclusive
 
 
 def test_a_gradient_lost_in_rounding_is_not_called_right():
