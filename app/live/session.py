@@ -22,6 +22,9 @@ PLAYING_POLL_SECONDS = 0.01
 PACED_SLICE_SECONDS = 0.012  # a network that cannot keep its pace still gets its frames
 FLAT_OUT_SLICE_SECONDS = 0.04
 MOST_ARREARS_SECONDS = 0.25
+# Flat out, a large network fills one core. Its pictures slow down, to leave the next for controls.
+LARGE_FRAME = 1_000_000_000  # multiply-adds
+LARGE_FRAME_SECONDS = 1 / 12
 GRID_ROWS = 15_000  # about the most that a frame puts through the network for its pictures
 
 
@@ -130,14 +133,17 @@ class Session:
             "stopped": stopped,
         }
         easel = self._visitor.easel
+        work, began = scoring_work(moment) + GRID_ROWS * len(moment.theta), time.monotonic()
         frame = await easel.draw(
             self._visitor.id,
             lambda: self._frames.make(
                 run, moment, wishes.view, wishes.playing, easel.crowded, extra
             ),
-            work=scoring_work(moment) + GRID_ROWS * len(moment.theta),
+            work=work,
         )
         await self._socket.send_bytes(frame)
+        if work >= LARGE_FRAME and self._flat_out.is_set():
+            await asyncio.sleep(began + LARGE_FRAME_SECONDS - time.monotonic())
 
     async def _moment(self, latest: Moment, at: int | None) -> Moment:
         """The past never changes, so hovering over it replays nothing."""
