@@ -1,6 +1,5 @@
 /** Drawing on an element with a pointer or with the keyboard. */
-import { address } from "../shared/api.js";
-import { el } from "../shared/dom.js";
+import { el, loadStyles } from "../shared/dom.js";
 
 /** @typedef {[number, number]} Spot across and down, each from 0 to 1 */
 
@@ -9,7 +8,7 @@ const KEY_STEP = 0.05;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEYS = "Arrow keys move the brush, Space puts it down or lifts it.";
 
-document.head.append(el("link", { rel: "stylesheet", href: address("static/data/drawing.css") }));
+loadStyles(import.meta.resolve("./drawing.css"));
 
 /**
  * A transparent sheet to lay over a picture.

@@ -1,7 +1,7 @@
 /** The Export dialog: the network as a file, and a file as a network. */
-import { address, request } from "../shared/api.js";
+import { request } from "../shared/api.js";
 import { openDialog } from "../shared/controls.js";
-import { download, el, icon } from "../shared/dom.js";
+import { download, el, icon, loadStyles } from "../shared/dom.js";
 import { count } from "../shared/format.js";
 import { currentRun } from "../shared/live/current.js";
 import { attempt } from "../shared/messages.js";
@@ -16,10 +16,7 @@ const FORMATS = [
   ["project", "Project", "The whole run with its past and its data, for another install."],
 ];
 
-const stylesheet = new Promise((onload) => {
-  const href = address("static/export/main.css");
-  document.head.append(el("link", { rel: "stylesheet", href, onload, onerror: onload }));
-});
+const stylesheet = loadStyles(import.meta.resolve("./main.css"));
 
 /**
  * @param {string} id

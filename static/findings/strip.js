@@ -1,7 +1,7 @@
 /** What is wrong with a live network, in plain words, with a button that mends it. */
 import { Feed } from "../layers/feed.js";
 import { api } from "../shared/api.js";
-import { el, fill, icon, setText } from "../shared/dom.js";
+import { el, fill, icon, loadStyles, setText } from "../shared/dom.js";
 import { attempt, toast } from "../shared/messages.js";
 import { isRestricted } from "../shared/place.js";
 
@@ -26,9 +26,7 @@ const GROUPS = {
   backward: "backward",
 };
 
-document.head.append(
-  el("link", { rel: "stylesheet", href: new URL("strip.css", import.meta.url) }),
-);
+loadStyles(import.meta.resolve("./strip.css"));
 
 /** @param {Mend} mend */
 function isLocked({ changes }) {

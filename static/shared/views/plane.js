@@ -61,7 +61,11 @@ export class PlaneView {
     // Another network on the same data needs no new points.
     const isNew = scene !== this.scene && pointsOf(scene) !== (this.scene && pointsOf(this.scene));
     [this.scene, this.#field] = [scene, field];
-    if (isNew && scene.plane) this.chart.draw(() => this.#figure(scene));
+    if (isNew && scene.plane) {
+      // Now, and not only once Plotly has come, or the plane would shrink under the pointer.
+      fill(this.#legend, legend(scene, scene.plane));
+      this.chart.draw(() => this.#figure(scene));
+    }
     this.#repaint();
   }
 
