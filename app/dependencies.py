@@ -10,7 +10,7 @@ from backprop_playground.app.visitors.commons import Commons
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core import limits
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 At = Annotated[
     int | None, Query(ge=0, le=limits.STEPS, description="A past step; by default the latest.")

@@ -22,10 +22,10 @@ from backprop_playground.core.checking.diagnosis.submitted import diagnose_momen
 from backprop_playground.core.checking.gradient_check import check_network
 from backprop_playground.core.checking.objective import tensors_from_loss
 from backprop_playground.core.network.mistakes import MISTAKES, rule_for
-from backprop_playground.core.training.moment import Moment
-from benchmarks.correct_networks import correct_network, slightly_off
+from backprop_playground.core.runs.moment import Moment
 from benchmarks.learners.trials import PER_LAYER, UNCATALOGUED, Answer, Trial, on_paper, trial
-from benchmarks.report import print_table
+from benchmarks.support.correct_networks import correct_network, slightly_off
+from benchmarks.support.report import print_table
 
 FIRST_SEED = 1_000  # the tests use the low ones
 KINDS: dict[str, Callable[[int], Trial]] = {

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from websockets.asyncio.client import connect
 
-from benchmarks.calls import Caller, frame_header, server_on
-from benchmarks.report import print_table
-from benchmarks.workloads import WORKLOADS
+from benchmarks.support.calls import Caller, frame_header, server_on
+from benchmarks.support.report import print_table
+from benchmarks.support.workloads import WORKLOADS
 
 STUDENTS = 40
 SECONDS = 10

@@ -9,8 +9,14 @@ from collections import Counter
 from threadpoolctl import threadpool_limits
 
 from backprop_playground.core import Run
-from benchmarks.faulty_runs import FAULTY, built, finding_named, looks_at_healthy, mend_helps
-from benchmarks.report import print_table
+from benchmarks.support.faulty_runs import (
+    FAULTY,
+    built,
+    finding_named,
+    looks_at_healthy,
+    mend_helps,
+)
+from benchmarks.support.report import print_table
 
 FIRST_SEED = 1_000  # the thresholds were chosen on seeds below this
 

@@ -19,8 +19,8 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
 from backprop_playground.core import Run
-from benchmarks.calls import Caller, frame_header, server_on
-from benchmarks.report import print_table
+from benchmarks.support.calls import Caller, frame_header, server_on
+from benchmarks.support.report import print_table
 
 SPEC = {"hidden": [{"units": 6, "dropout": 0.1}], "training": {"optimizer": "adam"}}
 CUT_OFF = (OSError, HTTPException, WebSocketException)

@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 import numpy as np
 
-from benchmarks.report import print_table
+from benchmarks.support.report import print_table
 from scripts.chromium import running_chromium
 from scripts.serving import running_server
 

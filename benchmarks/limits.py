@@ -17,8 +17,8 @@ from backprop_playground.app.settings import Quotas
 from backprop_playground.app.tables.limits import MAX_COLUMNS
 from backprop_playground.core import limits
 from backprop_playground.core.data.limits import MAX_INLINE_CELLS, MAX_INPUTS, MAX_SAMPLES
-from benchmarks.calls import Caller, Refused, server_on
-from benchmarks.report import print_table
+from benchmarks.support.calls import Caller, Refused, server_on
+from benchmarks.support.report import print_table
 
 MEMORY_CAP = 3_000_000_000
 Request = Callable[[Caller], object]

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from playwright.sync_api import Browser, Page
 
-from benchmarks.report import print_table
+from benchmarks.support.report import print_table
 from scripts.chromium import running_chromium
 from scripts.serving import Server, running_server
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from backprop_playground.app.tables import read_table
 from backprop_playground.core.errors import InputError
-from benchmarks.report import print_table
+from benchmarks.support.report import print_table
 
 
 def images(rows: int, separator: str = ",") -> bytes:

@@ -15,9 +15,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from backprop_playground.core import Run, compiled
-from benchmarks.calls import Caller, server_on
-from benchmarks.report import print_table
-from benchmarks.workloads import WORKLOADS
+from benchmarks.support.calls import Caller, server_on
+from benchmarks.support.report import print_table
+from benchmarks.support.workloads import WORKLOADS
 
 Job = Callable[[], object]
 LONG_STEPS = {"tiny": 300_000, "digits": 40_000, "large": 2_000}

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.calls import Caller, server_on
-from benchmarks.report import print_table
+from benchmarks.support.calls import Caller, server_on
+from benchmarks.support.report import print_table
 
 STEPS = 10_000_000
 

@@ -5,7 +5,7 @@ from statistics import median
 import httpx2
 
 from benchmarks.layers import networks
-from benchmarks.report import print_table
+from benchmarks.support.report import print_table
 from scripts.chromium import running_chromium
 from scripts.serving import running_server
 

@@ -4,8 +4,8 @@ import statistics
 import tempfile
 import time
 
-from benchmarks.calls import Caller, server_on
-from benchmarks.report import print_table
+from benchmarks.support.calls import Caller, server_on
+from benchmarks.support.report import print_table
 
 RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]
 POLL_SECONDS = 0.3  # as the page does

@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from backprop_playground.app.tables import read_table
 from backprop_playground.core.data.table import Table
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from benchmarks.reading import images
-from benchmarks.report import print_table
+from benchmarks.support.report import print_table
 from scripts.serving import running_server
 
 FOLDER = Path(__file__).parents[2] / "shared/reference/tables"

@@ -22,10 +22,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from backprop_playground.app.runs.slices import Errand
 from backprop_playground.core.compiled import warm_up
 from backprop_playground.core.network.mistakes import MISTAKES
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from benchmarks.peers import PEERS, Layers, Peer, make_peer
-from benchmarks.report import print_table
-from benchmarks.workloads import WORKLOADS, Workload, random_workload
+from benchmarks.support.report import print_table
+from benchmarks.support.workloads import WORKLOADS, Workload, random_workload
 
 TURN_SECONDS = 0.08
 WITH_MISTAKES = ("tiny", "deep", "digits")

@@ -21,7 +21,7 @@ from backprop_playground.core.network.backward import backward
 from backprop_playground.core.network.forward import cost, forward
 from backprop_playground.core.network.mistakes import rule_for
 from backprop_playground.core.network.record import record_of
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 RawRows = Annotated[
     list[dict[str, Cell] | list[Cell]], Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)

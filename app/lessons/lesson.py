@@ -26,7 +26,7 @@ from backprop_playground.app.lessons.readings import READINGS, Bench, Subject, W
 from backprop_playground.app.lessons.setups import Choices, Control, Settings, Setup
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.walkthrough.hand.exercise import Exercise
 
 FRONT_MATTER = re.compile(r"\+\+\+\n(.*?)^\+\+\+$", re.DOTALL | re.MULTILINE)

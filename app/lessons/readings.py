@@ -21,9 +21,9 @@ from backprop_playground.core.checking.gradient_check import (
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.network.record import Record
-from backprop_playground.core.training.health import Health, health
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.scores import Score
+from backprop_playground.core.runs.health import Health, health
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import Score
 from backprop_playground.core.walkthrough.hand import quiz
 from backprop_playground.core.walkthrough.hand.exercise import Exercise
 from backprop_playground.core.walkthrough.hand.solution import solution

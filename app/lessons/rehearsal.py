@@ -8,7 +8,7 @@ from backprop_playground.app.lessons.blocks import Doing
 from backprop_playground.app.lessons.expressions import evaluate, holds
 from backprop_playground.app.lessons.lesson import Lesson, blaming
 from backprop_playground.app.lessons.readings import Bench, Work
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 
 
 def after(lesson: Lesson, doing: Doing) -> Bench:

@@ -11,10 +11,10 @@ from backprop_playground.app.live.output import field, results
 from backprop_playground.app.live.passes import Passes
 from backprop_playground.app.live.stage import Stage, allowance
 from backprop_playground.app.live.wishes import View
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
 
 MOST_CHART_POINTS = 250
 BULK: Any = {"parameters": True, "data": {"inputs", "targets", "test_inputs", "test_targets"}}

@@ -10,7 +10,7 @@ from backprop_playground.core.arrays import Array, Indices
 from backprop_playground.core.data.dataset import Rows
 from backprop_playground.core.network.forward import cost, forward
 from backprop_playground.core.network.record import Record, record_of
-from backprop_playground.core.training.scores import spread
+from backprop_playground.core.runs.scores import spread
 
 MOST_ROWS = 2_000
 MOST_CLASSES = 30

@@ -7,7 +7,7 @@ from backprop_playground.app.live.stage import Stage
 from backprop_playground.core.network.backward import backward
 from backprop_playground.core.network.forward import forward
 from backprop_playground.core.network.record import Record, record_of
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 
 @dataclass

@@ -14,7 +14,7 @@ from backprop_playground.app.runs.kept import KeptRun
 from backprop_playground.app.runs.slices import scoring_work
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 NEXT = '"next"'
 PAUSED_POLL_SECONDS = 0.25  # how soon a change made over REST shows

@@ -9,8 +9,8 @@ from backprop_playground.app.live.wishes import View
 from backprop_playground.core.arrays import Array, Indices
 from backprop_playground.core.data.dataset import Dataset, Rows
 from backprop_playground.core.data.plane import Plane
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.scores import spread
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import spread
 
 MOST_COLUMNS_FOR_A_PLANE = 8  # with more, a slice through two says too little to be the default
 MOST_POINTS = 1_000

@@ -20,7 +20,7 @@ from backprop_playground.app.tables import ReadOptions
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 
 COVER = "project.json"
 CHECKPOINT_BYTES = 4 * MB

@@ -21,9 +21,9 @@ from backprop_playground.core.network.initializers import INITIALIZERS
 from backprop_playground.core.network.losses import LOSSES
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.network.outputs import OUTPUTS
+from backprop_playground.core.runs.scores import spread
 from backprop_playground.core.training.optimizers import OPTIMIZERS
 from backprop_playground.core.training.schedules import SCHEDULES
-from backprop_playground.core.training.scores import spread
 
 router = APIRouter(tags=["catalogue"])
 

@@ -15,9 +15,9 @@ from backprop_playground.app.runs.slices import Errand, replay_in_slices, scorin
 from backprop_playground.app.schemas.summary import Parent, Summary
 from backprop_playground.app.storage.runs import Saved
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run, Stopped
 from backprop_playground.core.spec import TrainingChange
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run, Stopped
 
 if TYPE_CHECKING:
     from backprop_playground.app.runs.networks import Networks

@@ -6,8 +6,8 @@ from functools import partial
 
 from backprop_playground.app.schemas.summary import Divergence, Parent, Score, Summary
 from backprop_playground.app.storage.database import new_id
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 
 now = partial(datetime.now, UTC)
 

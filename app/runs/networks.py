@@ -12,8 +12,8 @@ from backprop_playground.app.storage.parts import state_bytes
 from backprop_playground.app.storage.runs import RunStore, Saved
 from backprop_playground.app.storage.unpacking import data_bytes
 from backprop_playground.app.visitors.scheduler import Share
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.run import Run
 
 DRAFTS_KEPT = 30
 SAVE_WITHIN_SECONDS = 0.8  # leaves time for the save itself within the second that may be lost

@@ -6,9 +6,9 @@ from functools import partial
 
 from backprop_playground.app.visitors.scheduler import Share
 from backprop_playground.core import compiled
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run, Stopped
-from backprop_playground.core.training.timeline import replay
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run, Stopped
+from backprop_playground.core.runs.timeline import replay
 
 SLICE_SECONDS = 0.025
 REPLAY_WORK = 500_000_000  # in a slice

@@ -11,8 +11,8 @@ from backprop_playground.core.model import Model
 from backprop_playground.core.network.backward import Rule
 from backprop_playground.core.network.mistakes import Line, rule_for
 from backprop_playground.core.network.mistakes.mistake import latex
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.spec import BackwardName
-from backprop_playground.core.training.moment import Moment
 
 Challenge = Annotated[int, Field(ge=0, lt=2**32, description="Any number; it picks the mistake.")]
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backprop_playground.app.sharing.specs import check_portable, layers_of, starting_spec
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.timeline import replay
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.timeline import replay
 
 MOST_SINGLE_EDITS = 8
 

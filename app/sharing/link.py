@@ -9,7 +9,7 @@ from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.app.sharing.specs import starting_spec, too_large
 from backprop_playground.core.data.spec import TableData
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 
 MOST_CHARACTERS = 500_000  # Firefox and Chromium open addresses of 1 MB and 2 MB
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from backprop_playground.core.data.spec import DataSpec, InlineData
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.setup import starting_theta
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.setup import starting_theta
 
 MOST_NUMBERS = 300_000
 

@@ -13,11 +13,11 @@ from pydantic import TypeAdapter
 from backprop_playground.app.storage.database import new_id
 from backprop_playground.core.data.spec import TableData
 from backprop_playground.core.model import Model
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.scores import spread
-from backprop_playground.core.training.timeline import Checkpoint, Kind
-from backprop_playground.core.training.trainer import Divergence
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.scores import spread
+from backprop_playground.core.runs.timeline import Checkpoint, Kind
+from backprop_playground.core.runs.trainer import Divergence
 
 CONTENTS = "run.json"
 # These can be megabytes and seldom change, so they are kept apart from the rest of a spec.

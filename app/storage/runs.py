@@ -16,11 +16,11 @@ from backprop_playground.app.storage.database import Account
 from backprop_playground.app.storage.parts import GIVEN, JSON_OBJECT, Part, pack
 from backprop_playground.app.storage.tables import Tables
 from backprop_playground.app.storage.unpacking import Allowance, Unpacker
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.timeline import Timeline
-from backprop_playground.core.training.trainer import Divergence
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.timeline import Timeline
+from backprop_playground.core.runs.trainer import Divergence
 
 ARRAYS = ("position", "points", "spans", "theta", "memory")
 SET_ARRAYS = ", ".join(f"{name} = ?" for name in ARRAYS)

@@ -18,12 +18,12 @@ from backprop_playground.app.storage.parts import (
 )
 from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.setup import Tables, load_data
+from backprop_playground.core.runs.timeline import Checkpoint
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.setup import Tables, load_data
-from backprop_playground.core.training.timeline import Checkpoint
 
 
 def data_bytes(data: Dataset) -> int:

@@ -12,8 +12,8 @@ from backprop_playground.app.storage.database import new_id
 from backprop_playground.app.sweeps.report import ListedSweep, State, SweepReport, report_of
 from backprop_playground.app.visitors.visitor import Visitor
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.sweeps import Sweep, SweepPlan
-from backprop_playground.core.training.run import Run
 
 KIND = "sweep"
 SAVE_EVERY_SECONDS = 3

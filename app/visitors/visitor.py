@@ -10,7 +10,7 @@ from backprop_playground.app.storage.runs import RunStore
 from backprop_playground.app.storage.tables import Tables
 from backprop_playground.app.visitors.easel import Easel
 from backprop_playground.app.visitors.scheduler import Share
-from backprop_playground.core.training.run import Run, Stopped
+from backprop_playground.core.runs.run import Run, Stopped
 
 
 class Visitor:

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Protocol
 
 from backprop_playground.core.arrays import Array, Indices
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 # The package to import -> its name in the tables.
 PEERS = {

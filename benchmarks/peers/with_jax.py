@@ -10,7 +10,7 @@ import numpy as np
 
 from backprop_playground.core.arrays import Indices
 from benchmarks.peers import Layers
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 Tree = Any  # arrays in nested lists and tuples
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array, Indices
 from benchmarks.peers import Layers
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 
 class Trainer:

@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 
 from backprop_playground.core.arrays import Indices
 from benchmarks.peers import Layers
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 
 class Trainer:

@@ -4,7 +4,7 @@ import torch
 
 from backprop_playground.core.arrays import Indices
 from benchmarks.peers import Layers
-from benchmarks.workloads import Workload
+from benchmarks.support.workloads import Workload
 
 torch.set_num_threads(1)
 

@@ -10,8 +10,8 @@ from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.network.kernels import length
 from backprop_playground.core.network.mistakes import MISTAKES, rule_for
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 
 VISIBLE = 1e-3  # the least difference, in some tensor, that makes a fair challenge
 

@@ -31,7 +31,7 @@ def bind(work: Workspace) -> Loop:
 
 def warm_up() -> None:
     """Load the loop in both precisions from the cache, or compile it. Blocks meanwhile."""
-    from backprop_playground.core.training.run import Run
+    from backprop_playground.core.runs.run import Run
 
     for precision in sorted(CEILING, reverse=True):  # float64, the default, first
         Run({"precision": precision}).advance(steps=1)

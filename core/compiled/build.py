@@ -126,9 +126,7 @@ def build(workspace: Any) -> Callable[..., bool]:
     """The compiled `train`, for this type of workspace."""
     # Numba's cache watches this file only, but it does key on what a function closes over.
     core = Path(__file__).parents[1]
-    files = [core / "training" / name for name in ("loop.py", "chance.py", "optimizers.py")]
-    files += [it for it in core.glob("network/*.py") if it.stem != "mistakes"]
-    files += core.glob("compiled/*.py")
+    files = [it for name in ("network", "training", "compiled") for it in core.glob(f"{name}/*.py")]
     source = hashlib.sha256(b"".join(it.read_bytes() for it in sorted(files))).hexdigest()
 
     def loop(work, order, cursor, step, updates, rates, costs):  # type: ignore[no-untyped-def]

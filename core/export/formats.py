@@ -7,7 +7,7 @@ from functools import partial
 from backprop_playground.core.export.onnx_model import onnx_model
 from backprop_playground.core.export.script import numpy_script, pytorch_script
 from backprop_playground.core.export.weights import safetensors_file
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 
 @dataclass(frozen=True)

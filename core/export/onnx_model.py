@@ -11,7 +11,7 @@ from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.data.preparation import Preparation
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.export.description import activation_in, describe
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 OPSET, IR_VERSION = 17, 8  # old enough for every current runtime
 LARGEST = float(np.finfo(np.float32).max)

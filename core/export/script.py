@@ -15,11 +15,11 @@ from backprop_playground.core.export.source import source_of
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.kernels import Formula
 from backprop_playground.core.network.losses import LOSSES
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import spread
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.moment import Moment
 from backprop_playground.core.training.optimizers import BETA_1, BETA_2, OPTIMIZERS
 from backprop_playground.core.training.schedules import SCHEDULES
-from backprop_playground.core.training.scores import spread
 
 SAMPLE_ROWS, SAMPLE_NUMBERS = 100, 10_000
 

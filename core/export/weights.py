@@ -7,7 +7,7 @@ from safetensors.numpy import save
 
 from backprop_playground.core.data.spec import BuiltInData
 from backprop_playground.core.export.description import describe
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 
 def safetensors_file(moment: Moment) -> bytes:

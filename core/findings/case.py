@@ -10,11 +10,11 @@ from backprop_playground.core.arrays import Array
 from backprop_playground.core.inspection.probe import probe
 from backprop_playground.core.network.losses import LOSSES
 from backprop_playground.core.network.record import Record
+from backprop_playground.core.runs.history import Point
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.scores import spread
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.history import Point
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.scores import spread
 
 SAMPLED_CELLS = 100_000
 

@@ -8,8 +8,8 @@ import numpy as np
 from backprop_playground.core.findings import data, fit, layers, steps
 from backprop_playground.core.findings.case import Case
 from backprop_playground.core.findings.finding import Finding, Sighting
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from backprop_playground.core.findings.case import Case
 from backprop_playground.core.findings.finding import Sighting, figure
 from backprop_playground.core.findings.restart import LINEAR_OUTPUT, restart
-from backprop_playground.core.training.health import activation_names, dead_share, saturated_share
+from backprop_playground.core.runs.health import activation_names, dead_share, saturated_share
 from backprop_playground.core.training.optimizers import OPTIMIZERS
 
 STUCK, STRUGGLING = 0.7, 0.3  # of `Case.unlearnt`

@@ -8,8 +8,8 @@ from backprop_playground.core.data.preparation import Scaling
 from backprop_playground.core.data.spec import InlineData
 from backprop_playground.core.findings.finding import Mend
 from backprop_playground.core.findings.trial import Trial
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 
 
 def mended(run: Run, mend: Mend, moment: Moment | None = None) -> Run:

@@ -9,8 +9,8 @@ from backprop_playground.core.findings.layers import exploding_gradients
 from backprop_playground.core.findings.trial import Trial
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.network.mistakes import MISTAKES
+from backprop_playground.core.runs.setup import with_defaults
 from backprop_playground.core.spec import Spec, Training
-from backprop_playground.core.training.setup import with_defaults
 
 HEADROOM = 50  # a rate is too low only if one this many times higher is better still
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from backprop_playground.core.findings.finding import rounded
 from backprop_playground.core.inspection.probe import typical_size
-from backprop_playground.core.training.health import probe_rows
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.scores import score
-from backprop_playground.core.training.trainer import Trainer
+from backprop_playground.core.runs.health import probe_rows
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import score
+from backprop_playground.core.runs.trainer import Trainer
 
 WORK = 30_000_000  # steps × rows × parameters of one rehearsal, as far as LEAST_STEPS allows
 LEAST_STEPS, MOST_STEPS = 6, 240

@@ -15,8 +15,8 @@ from backprop_playground.core.data.limits import MAX_INPUTS
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.export.description import describe
 from backprop_playground.core.imports import Imported
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.spec import Hidden, LayerParameters, Spec
-from backprop_playground.core.training.moment import Moment
 
 MAX_BYTES = 8 * limits.PARAMETERS + 20_000_000  # float64, and room for the metadata
 DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}

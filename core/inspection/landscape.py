@@ -14,8 +14,8 @@ from backprop_playground.core.network.backward import backward
 from backprop_playground.core.network.forward import cost, forward, penalty
 from backprop_playground.core.network.network import split
 from backprop_playground.core.network.record import record_of
-from backprop_playground.core.training.health import probe_rows
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.health import probe_rows
+from backprop_playground.core.runs.moment import Moment
 
 Over = Literal["batch", "train"]
 

@@ -8,8 +8,8 @@ from backprop_playground.core.inspection.probe import probe, typical_size
 from backprop_playground.core.inspection.reading import Reading
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.activations import ACTIVATIONS
-from backprop_playground.core.training.health import activation_names, health
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.health import activation_names, health
+from backprop_playground.core.runs.moment import Moment
 
 BINS = 24
 MOST_VALUES = 16_000

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from backprop_playground.core.inspection.reading import readings
 from backprop_playground.core.model import Model
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.scores import spread
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import spread
 
 LONGEST_SIDE = 64
 CELLS = 12_000  # in all layers together

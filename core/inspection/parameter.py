@@ -7,7 +7,7 @@ from pydantic import Field
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.network import Network, count_weights
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 
 class Parameter(Model):

@@ -6,8 +6,8 @@ from backprop_playground.core.arrays import Array
 from backprop_playground.core.network.backward import backward
 from backprop_playground.core.network.forward import cost, forward
 from backprop_playground.core.network.record import Record, record_of
-from backprop_playground.core.training.health import probe_rows
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.health import probe_rows
+from backprop_playground.core.runs.moment import Moment
 
 
 @np.errstate(all="ignore")

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.model import Model
-from backprop_playground.core.training.health import probe_rows
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.health import probe_rows
+from backprop_playground.core.runs.moment import Moment
 
 POINTS = 2_000  # in all views together
 ROUNDS, SPARE_DIRECTIONS = 8, 6

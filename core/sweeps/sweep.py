@@ -10,15 +10,15 @@ from backprop_playground.core.arrays import Array
 from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.network import count_parameters
+from backprop_playground.core.runs import setup
+from backprop_playground.core.runs.moment import Moment, blank_memory
+from backprop_playground.core.runs.run import WORK_PER_SECOND
+from backprop_playground.core.runs.scores import Scores
+from backprop_playground.core.runs.trainer import Divergence, Trainer
 from backprop_playground.core.spec import Spec
 from backprop_playground.core.sweeps.plan import SweepPlan
 from backprop_playground.core.sweeps.settings import check_effect
 from backprop_playground.core.sweeps.spread import Spread, spread
-from backprop_playground.core.training import setup
-from backprop_playground.core.training.moment import Moment, blank_memory
-from backprop_playground.core.training.run import WORK_PER_SECOND
-from backprop_playground.core.training.scores import Scores
-from backprop_playground.core.training.trainer import Divergence, Trainer
 
 MEASURES = ("train_loss", "test_loss", "train_accuracy", "test_accuracy")
 READINGS = 20

@@ -1,1 +1,1 @@
-"""Training: optimisers, the step loop, and runs that can be looked back into."""
+"""One training step after another: batches, optimisers and the loop that is compiled."""

@@ -11,7 +11,7 @@ from backprop_playground.core.network.backward import Rule, Step
 from backprop_playground.core.network.forward import cost, forward, penalty, sample_share
 from backprop_playground.core.network.network import Network
 from backprop_playground.core.network.record import Record, record_of
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.walkthrough.equation import TIMES, Tensor, Term, scalar
 
 NEW = r"\mathrm{new}"

@@ -1,4 +1,4 @@
-/** The answers of app/routes/layers.py. A null number is an overflow. */
+/** The answers of app/routes/inspection/layers.py. A null number is an overflow. */
 export type Reading = number | null;
 
 export interface Histogram {

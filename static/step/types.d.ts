@@ -1,4 +1,4 @@
-/** The answers of app/routes/walkthrough.py, chain_rule.py and by_hand.py. */
+/** The answers of app/routes/inspection/walkthrough.py, chain_rule.py and by_hand.py. */
 import type { Target } from "../shared/diagram/types.js";
 
 /** Null stands for a number that overflowed. */

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.calls import server_on
+from benchmarks.support.calls import server_on
 
 BOUNDARY = "document.querySelector('#plane canvas').toDataURL()"
 

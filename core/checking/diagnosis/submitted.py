@@ -18,8 +18,8 @@ from backprop_playground.core.checking.objective import Tensor
 from backprop_playground.core.checking.pasted import parse_arrays
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.network import Network
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.spec import LayerParameters
-from backprop_playground.core.training.moment import Moment
 
 MOST_WORK = 1_000_000_000  # rows × parameters
 MOST_READINGS = 4

@@ -11,9 +11,9 @@ from backprop_playground.core.checking.pasted import parse_matrix
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.losses import CROSS_ENTROPY_OUTPUTS
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import LossName, OutputName, Spec, Strength
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
 
 MOST_LAYERS = 6
 MOST_UNITS = 10

@@ -7,7 +7,7 @@ from backprop_playground.core.checking.objective import Tensor
 from backprop_playground.core.checking.twins import cannot_show, differ
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.network.mistakes import MISTAKES, plant, rule_for
-from benchmarks.correct_networks import correct_network, slightly_off
+from benchmarks.support.correct_networks import correct_network, slightly_off
 
 
 def test_correct_networks_pass():

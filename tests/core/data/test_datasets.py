@@ -7,8 +7,8 @@ from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.data.load import load
 from backprop_playground.core.data.spec import BuiltInData
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import Spec
-from backprop_playground.core.training.run import Run
 
 PLANAR = [name for name, entry in DATASETS.items() if "classes" in entry.options]
 

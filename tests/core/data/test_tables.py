@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from backprop_playground.core.data.bundled import read_digits
 from backprop_playground.core.data.columns.matching import match_rows, match_table
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from tests.core.data.samples import loaded, table
 
 RANDOM = np.random.RandomState(0)

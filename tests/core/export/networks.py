@@ -8,10 +8,10 @@ from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.losses import CROSS_ENTROPY_OUTPUTS, LOSSES
 from backprop_playground.core.network.outputs import OUTPUTS
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
 from backprop_playground.core.training.schedules import SCHEDULES
-from tests.core.runs import random_run
+from tests.core.random_runs import random_run
 
 _other_losses = cycle(name for name in LOSSES if name != "cross_entropy")
 SETTINGS = {

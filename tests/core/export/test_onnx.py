@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.export.onnx_model import onnx_model
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from tests.core.export.networks import (
     AWKWARD,
     RAW_MATRIX,

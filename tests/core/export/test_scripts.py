@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from backprop_playground.core.checking import check_backprop
 from backprop_playground.core.data.features import FEATURES
 from backprop_playground.core.export.formats import FORMATS
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from tests.core.export.networks import (
     AWKWARD,
     RAW_MATRIX,
@@ -19,7 +19,7 @@ from tests.core.export.networks import (
     run_with,
     table_run,
 )
-from tests.core.runs import random_run
+from tests.core.random_runs import random_run
 
 
 @pytest.fixture(params=["numpy", "pytorch"])

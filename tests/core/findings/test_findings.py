@@ -8,7 +8,13 @@ from backprop_playground.core.findings import FAULTS, findings, mended
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.initializers import INITIALIZERS
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from benchmarks.faulty_runs import FAULTY, built, finding_named, looks_at_healthy, mend_helps
+from benchmarks.support.faulty_runs import (
+    FAULTY,
+    built,
+    finding_named,
+    looks_at_healthy,
+    mend_helps,
+)
 from tests.core.data.samples import table
 
 

@@ -13,7 +13,7 @@ from backprop_playground.core.imports.tensorflow_playground.experiment import (
     FEATURE_NAMES,
     import_link,
 )
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 
 REFERENCE = json.loads(
     (Path(__file__).parents[2] / "reference/tensorflow-playground.json").read_bytes()

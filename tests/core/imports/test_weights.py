@@ -11,8 +11,8 @@ from backprop_playground.core.errors import InputError
 from backprop_playground.core.export.formats import FORMATS
 from backprop_playground.core.export.weights import safetensors_file
 from backprop_playground.core.imports.weights import import_weights
-from backprop_playground.core.training.run import Run
-from tests.core.runs import random_run
+from backprop_playground.core.runs.run import Run
+from tests.core.random_runs import random_run
 
 IRIS = Run({"data": {"name": "iris"}, "hidden": [{"units": 5, "activation": "elu"}]}).now
 

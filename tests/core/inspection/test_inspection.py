@@ -10,7 +10,7 @@ from backprop_playground.core.inspection.layers import distribution, statistics
 from backprop_playground.core.inspection.maps import maps
 from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.inspection.views import principal_components, views
-from backprop_playground.core.training.health import dead_share, saturated_share
+from backprop_playground.core.runs.health import dead_share, saturated_share
 
 X = np.random.RandomState(0).normal(size=(12, 3))
 Y = np.sin(X[:, :2])

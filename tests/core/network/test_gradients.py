@@ -12,7 +12,7 @@ from backprop_playground.core.network.losses import CROSS_ENTROPY_OUTPUTS, LOSSE
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.network.outputs import OUTPUTS
 from tests.core.network import oracle
-from tests.core.runs import random_run
+from tests.core.random_runs import random_run
 
 TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
 PAIRINGS = [

@@ -6,7 +6,7 @@ import pytest
 
 from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.initializers import INITIALIZERS
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 from tests.core.network import oracle
 
 FAR = np.geomspace(1e-12, 1e4, 200)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from backprop_playground.core.training.run import Run
-from tests.core.runs import random_run
+from backprop_playground.core.runs.run import Run
+from tests.core.random_runs import random_run
 
 
 def next_epoch(run):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
 from backprop_playground.core.training.schedules import SCHEDULES
-from tests.core.runs import random_run
+from tests.core.random_runs import random_run
 
 RECORDED = json.loads(
     (Path(__file__).parents[2] / "reference" / "pytorch-trajectories.json").read_text("utf-8")

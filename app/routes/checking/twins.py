@@ -19,8 +19,8 @@ from backprop_playground.core.checking.twins import (
 )
 from backprop_playground.core.model import Model
 from backprop_playground.core.network.mistakes import MISTAKES
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.spec import BackwardName
-from backprop_playground.core.training.moment import Moment
 
 router = APIRouter(tags=["Checking"])
 

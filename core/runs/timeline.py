@@ -4,8 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.trainer import Trainer
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.trainer import Trainer
 
 AUTOMATIC_BYTES = 32_000_000
 AUTOMATIC_COUNT = 1_000

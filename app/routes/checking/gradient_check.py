@@ -19,7 +19,7 @@ from backprop_playground.core.checking.gradient_check import (
 from backprop_playground.core.checking.objective import Kind, Tensor
 from backprop_playground.core.checking.verdict import coverage, verdict
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 router = APIRouter(tags=["Checking"])
 

@@ -14,9 +14,9 @@ from backprop_playground.app.sweeps.jobs import KIND, Jobs
 from backprop_playground.app.sweeps.report import ListedSweep, SweepReport
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.sweeps import SweepPlan
 from backprop_playground.core.sweeps.settings import SETTINGS, Value
-from backprop_playground.core.training.run import Run
 
 EXAMPLE = {"vary": {"learning_rate": [0.01, 0.1, 1], "activation": ["tanh", "relu"]}, "seeds": 3}
 

@@ -8,8 +8,8 @@ import numpy as np
 from backprop_playground.core import compiled, limits
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.network.record import Record, blank_record
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.training.loop import Workspace
-from backprop_playground.core.training.moment import Moment
 
 MOST_ROWS_AT_ONCE = 100_000  # bounds the shuffles that are drawn ahead
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
-from tests.core.runs import bits, random_run
+from tests.core.random_runs import bits, random_run
 
 REGRESSION = {"activation": "identity", "output": "identity", "loss": "squared_error"}
 

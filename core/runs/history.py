@@ -9,8 +9,8 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.errors import InputError
-from backprop_playground.core.training.health import health
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.health import health
+from backprop_playground.core.runs.moment import Moment
 
 # Where the curve's spans start: every step up to 512, then 256 spans to each doubling.
 SPAN_STARTS = np.concatenate([np.arange(256), *(np.arange(256, 512) << n for n in range(34))])

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backprop_playground.core.network.activations import ACTIVATIONS
-from backprop_playground.core.training import timeline
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs import timeline
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
 from backprop_playground.core.training.schedules import SCHEDULES
-from tests.core.runs import bits, random_run, random_spec
+from tests.core.random_runs import bits, random_run, random_spec
 
 SIZES = (3, 18, 5, 3)
 TRAINING = {

@@ -13,7 +13,7 @@ from backprop_playground.app.schemas.answer import LISTING_WORK, Answer, Matrix,
 from backprop_playground.app.schemas.narrowing import Layer, RowCount, Sample, Start, chosen_layers
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.network.forward import cost, forward, penalty
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 router = APIRouter(tags=["Forward and backward"])
 

@@ -12,7 +12,7 @@ from backprop_playground.core.network.mistakes import plant
 from backprop_playground.core.network.mistakes.steps import scaled
 from backprop_playground.core.network.network import Network
 from backprop_playground.core.network.record import Record
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 
 
 def correct_network(seed: int) -> Moment:

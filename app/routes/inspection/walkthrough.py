@@ -25,7 +25,7 @@ from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.network.mistakes import MISTAKES
 from backprop_playground.core.network.outputs import OUTPUTS
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.walkthrough import picture
 from backprop_playground.core.walkthrough.equation import Stage
 from backprop_playground.core.walkthrough.latex import working

@@ -2,8 +2,8 @@
 
 import time
 
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment
 
 ALLOWANCE_SECONDS = 0.06  # enough for every point of a small network's run
 REFILL = 0.01  # the share of the clock that measuring may take after that

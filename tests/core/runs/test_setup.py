@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from backprop_playground.core import limits
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.optimizers import OPTIMIZERS
-from backprop_playground.core.training.run import Run
-from tests.core.runs import bits, random_run, random_spec
+from tests.core.random_runs import bits, random_run, random_spec
 
 WIDEST = {"units": limits.UNITS}
 

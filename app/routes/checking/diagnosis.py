@@ -21,8 +21,8 @@ from backprop_playground.core.checking.diagnosis.submitted import (
 from backprop_playground.core.checking.objective import Kind, Tensor
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
+from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.spec import LayerParameters
-from backprop_playground.core.training.moment import Moment
 
 router = APIRouter(tags=["Checking"])
 

@@ -9,8 +9,8 @@ from backprop_playground.core.network.activations import ACTIVATIONS
 from backprop_playground.core.network.kernels import length
 from backprop_playground.core.network.network import split
 from backprop_playground.core.network.record import Record
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.scores import spread
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.scores import spread
 
 PROBE_ROWS = 256
 PROBE_WORK = 40_000_000  # rows × parameters

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from backprop_playground.core.training import scores
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.run import Run
-from tests.core.runs import random_run, random_spec
+from backprop_playground.core.runs import scores
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.run import Run
+from tests.core.random_runs import random_run, random_spec
 
 
 def test_the_curve_starts_with_the_cost_of_every_batch():

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun, ShownMoment
 from backprop_playground.app.schemas.answer import Answer
-from backprop_playground.core.training.run import Run
-from backprop_playground.core.training.timeline import Kind
+from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.timeline import Kind
 
 router = APIRouter(tags=["Networks"])
 

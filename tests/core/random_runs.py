@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from backprop_playground.core.training.run import Run
+from backprop_playground.core.runs.run import Run
 
 
 def random_spec(

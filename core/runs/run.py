@@ -9,13 +9,13 @@ from typing import Any, Literal
 from backprop_playground.core import limits
 from backprop_playground.core.data.spec import DataSpec
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.runs import setup
+from backprop_playground.core.runs.history import History
+from backprop_playground.core.runs.moment import Moment, blank_memory
+from backprop_playground.core.runs.recorder import Recorder
+from backprop_playground.core.runs.timeline import Checkpoint, Kind, Timeline, replay
+from backprop_playground.core.runs.trainer import Divergence, Trainer
 from backprop_playground.core.spec import LayerParameters, Spec, TrainingChange
-from backprop_playground.core.training import setup
-from backprop_playground.core.training.history import History
-from backprop_playground.core.training.moment import Moment, blank_memory
-from backprop_playground.core.training.recorder import Recorder
-from backprop_playground.core.training.timeline import Checkpoint, Kind, Timeline, replay
-from backprop_playground.core.training.trainer import Divergence, Trainer
 
 Stopped = Literal["target", "time", "diverged"]
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from backprop_playground.app.dependencies import CurrentVisitor, OwnedRun
 from backprop_playground.app.errors import Refusal
-from backprop_playground.app.routes.walkthrough import Asked
+from backprop_playground.app.routes.inspection.walkthrough import Asked
 from backprop_playground.app.schemas.answer import Answer
 from backprop_playground.app.schemas.narrowing import Sample
 from backprop_playground.app.schemas.walkthrough import Number

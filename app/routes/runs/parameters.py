@@ -13,9 +13,9 @@ from backprop_playground.app.schemas.summary import Summary
 from backprop_playground.core import limits
 from backprop_playground.core.inspection.parameter import Parameter
 from backprop_playground.core.model import Model
+from backprop_playground.core.runs.moment import Moment
+from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import LayerParameters
-from backprop_playground.core.training.moment import Moment
-from backprop_playground.core.training.run import Run
 
 router = APIRouter(tags=["Parameters"])
 

@@ -23,12 +23,12 @@ from backprop_playground.core.network.network import (
 )
 from backprop_playground.core.network.outputs import OUTPUTS
 from backprop_playground.core.network.record import Record, record_of
+from backprop_playground.core.runs.scores import Scores, passes, score
+from backprop_playground.core.runs.setup import check_fit, in_precision, layer_sizes
 from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.chance import draw_masks, row_order
 from backprop_playground.core.training.optimizers import OPTIMIZERS, Descent, descend
 from backprop_playground.core.training.schedules import SCHEDULES
-from backprop_playground.core.training.scores import Scores, passes, score
-from backprop_playground.core.training.setup import check_fit, in_precision, layer_sizes
 
 ESTIMATE_ROWS = 2_000
 ESTIMATE_WORK = 200_000_000  # rows × parameters

@@ -1,0 +1,1 @@
+"""Looking inside one step of a run."""

@@ -1,0 +1,1 @@
+"""Making, training, watching and sharing runs."""
