@@ -130,4 +130,5 @@ export async function mountForm() {
     event.preventDefault();
     attempt(start, find("#plan-error"));
   };
+  find("#start").removeAttribute("disabled"); // Any sooner, it would submit the form as a page.
 }
