@@ -169,7 +169,7 @@ def main() -> None:
     parts = [*WORKLOADS, "random", "mistakes"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--random", type=int, default=12, help="how many random configurations")
     parser.add_argument("--seed", type=int, default=0, help="of the first random configuration")
     options = parser.parse_args()
