@@ -1,6 +1,7 @@
 """The backprop-playground command."""
 
 import argparse
+import gc
 import re
 import secrets
 import sys
@@ -60,6 +61,8 @@ def _megabytes(text: str) -> int:
 
 
 def serve(options: argparse.Namespace) -> None:
+    gc.set_threshold(50_000)  # At the usual 700, collecting slows the start by 0.15 s.
+
     import uvicorn
 
     from backprop_playground.app.guards.door import is_loopback

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import subprocess
 import tempfile
 import time
 from contextlib import closing
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from websockets.asyncio.client import connect
 
-from benchmarks.support.calls import Caller, frame_header, server_on
+from benchmarks.support.calls import Caller, frame_header, resident_megabytes, server_on
 from benchmarks.support.report import print_table
 from benchmarks.support.workloads import WORKLOADS
 
@@ -89,13 +88,6 @@ def live_class(url: str, token: str) -> None:
             ["the large network, steps/s", f"{steps / SECONDS:.0f}", ""],
         ],
     )
-
-
-def resident_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/statm")
-    if status.exists():
-        return int(status.read_text().split()[1]) * 4096 / 1e6
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6
 
 
 def many_networks(url: str, pid: int) -> None:

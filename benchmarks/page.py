@@ -5,21 +5,26 @@
 
 import argparse
 import json
+import os
 import statistics
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import quote
 
 from playwright.sync_api import Browser, Page
 
+from benchmarks.support.calls import resident_megabytes
 from benchmarks.support.report import print_table
 from scripts.chromium import running_chromium
 from scripts.serving import Server, running_server
 
 SECONDS = 2.5
+IDLE_SECONDS = 3
 FEATURES = ["x1", "x2", "x1_squared", "x2_squared", "x1_x2", "sin_x1", "sin_x2"]
 POINTS = {"name": "circle", "samples": 500, "test_fraction": 0.5}  # 250 to train on
 BATCH = {"training": {"batch_size": 10}}
@@ -108,16 +113,46 @@ def reaction(page: Page, control: tuple[str, str]) -> float:
     return statistics.median(times)
 
 
-def starting(browser: Browser) -> None:
+def start(browser: Browser) -> list[float]:
+    """Seconds from the command to the diagram, the charts, and the compiled loop."""
     page = browser.new_page()
     began = time.perf_counter()
     with running_server() as server, page:
         page.goto(server.url)
-        page.wait_for_selector("#layer-1")
-        usable = time.perf_counter() - began
-        page.wait_for_selector("#gradient-chart .main-svg")
-        row = [f"{usable:.2f}", f"{time.perf_counter() - began:.2f}"]
-    print_table("From the command (s)", ["diagram and controls", "charts too"], [row])
+        marks = []
+        for selector in ("#layer-1", "#gradient-chart .main-svg"):
+            page.wait_for_selector(selector)
+            marks.append(time.perf_counter() - began)
+        while not page.request.get(f"{server.url}/api/health").json()["compiled"]:
+            time.sleep(0.05)
+        return [*marks, time.perf_counter() - began]
+
+
+def starting(browser: Browser) -> None:
+    usual = map(statistics.median, zip(*(start(browser) for _ in range(5)), strict=True))
+    with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        first = start(browser)
+    print_table(
+        "From the command, with an empty browser cache (s)",
+        ["start", "diagram and controls", "charts", "both precisions compiled, at the latest"],
+        [
+            [name, *(f"{seconds:.2f}" for seconds in marks)]
+            for name, marks in (("usual, median of 5", usual), ("first", first))
+        ],
+    )
+
+
+def idling(server: Server) -> None:
+    def processor_seconds() -> float:
+        user, system = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    time.sleep(IDLE_SECONDS)
+    before = processor_seconds()
+    time.sleep(IDLE_SECONDS)
+    share = (processor_seconds() - before) / IDLE_SECONDS
+    row = [f"{share:.1%}", f"{resident_megabytes(server.pid):.0f}"]
+    print_table("The idle server, after playing", ["of one core", "MB"], [row])
 
 
 def lasting(browser: Browser, server: Server, minutes: int) -> None:
@@ -128,10 +163,8 @@ def lasting(browser: Browser, server: Server, minutes: int) -> None:
         for minute in range(minutes + 1):
             page.wait_for_timeout(60_000 if minute else 5_000)
             tools.send("HeapProfiler.collectGarbage")
-            heap = tools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            resident = int(status.split("VmRSS:")[1].split()[0]) / 2**10
-            rows.append([str(minute), f"{heap:.1f}", f"{resident:.0f}"])
+            heap = tools.send("Runtime.getHeapUsage")["usedSize"] / 1e6
+            rows.append([str(minute), f"{heap:.1f}", f"{resident_megabytes(server.pid):.0f}"])
     print_table("Memory while playing flat out (MB)", ["minute", "page heap", "server"], rows)
 
 
@@ -142,6 +175,7 @@ def main() -> None:
     with running_chromium() as browser:
         with running_server() as server:
             playing(browser, server)
+            idling(server)
             reacting(browser, server)
             if minutes:
                 lasting(browser, server, minutes)

@@ -22,6 +22,10 @@ from backprop_playground.core.spec import TrainingChange
 if TYPE_CHECKING:
     from backprop_playground.app.runs.networks import Networks
 
+LONG_STEP_SAVE_SECONDS = (
+    10  # Nothing is promised before the answer, but a crash should cost little.
+)
+
 
 class KeptRun:
     """Anyone may read `run`. Only `change` and `advance` may write to it."""
@@ -109,6 +113,7 @@ class KeptRun:
         """Saved before it returns or, if `live`, within a second."""
         errand = Errand(steps, epochs, target_loss, max_seconds)
         errand.limit_to(self._networks.quotas.step_seconds or math.inf)
+        next_save = time.monotonic() + LONG_STEP_SAVE_SECONDS
         try:
             while not errand.done:
                 async with self._lock:
@@ -118,7 +123,9 @@ class KeptRun:
                     await self._compute(partial(self._take_slice, errand), errand.work(self.run))
                     if errand.done and not live:
                         await self._save(exact=True)
-                self._networks.save_soon(self)
+                if live or time.monotonic() > next_save:
+                    self._networks.save_soon(self)
+                    next_save = time.monotonic() + LONG_STEP_SAVE_SECONDS
         finally:
             self._networks.save_soon(self)
         return errand.stopped

@@ -10,7 +10,7 @@ from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.runs.run import Run, Stopped
 from backprop_playground.core.runs.timeline import replay
 
-SLICE_SECONDS = 0.025
+SLICE_SECONDS = 0.04
 REPLAY_WORK = 500_000_000  # in a slice
 STEP_OVERHEAD = 1_000  # as multiply-adds
 

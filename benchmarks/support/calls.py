@@ -79,3 +79,10 @@ def frame_header(frame: bytes | str) -> Any:
     """The JSON at the front of a live frame."""
     assert isinstance(frame, bytes)
     return json.loads(frame[4 : 4 + int.from_bytes(frame[:4], "little")])
+
+
+def resident_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/statm")
+    if status.exists():
+        return int(status.read_text().split()[1]) * 4096 / 1e6
+    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6

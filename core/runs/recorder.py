@@ -26,7 +26,7 @@ class Recorder:
         """Whether one is worth it where training has paused anyway."""
         last = history.points[-1].step
         return (
-            now.step - last >= max(min(now.steps_per_epoch, 10), last // 100) and self.can_afford()
+            now.step - last >= max(min(now.steps_per_epoch, 10), last // 25) and self.can_afford()
         )
 
     def record(self, history: History, now: Moment) -> History:

@@ -19,7 +19,7 @@ from backprop_playground.core.spec import LayerParameters, Spec, TrainingChange
 
 Stopped = Literal["target", "time", "diverged"]
 
-STRETCH_SECONDS = 0.03  # in the compiled loop at a time, between looks at the clock
+STRETCH_SECONDS = 0.04  # in the compiled loop at a time, between looks at the clock
 WORK_PER_SECOND = 2e9  # rows × parameters; a low guess, until the pace has been measured
 
 

@@ -11,7 +11,7 @@ const SEVERITY = ["ok", "unsettled", "kink", "wrong"];
 const SIGNS = { ok: "", wrong: "×", kink: "∨", unsettled: "?" };
 
 /** @param {Pick<Cell, "status" | "tint">} cell */
-export function cellColor({ status, tint = 0.2 }) {
+function cellColor({ status, tint = 0.2 }) {
   if (status === "ok") return mix(token("surface"), token("good"), 0.18 + 0.5 * tint);
   return token({ wrong: "bad", kink: "warn", unsettled: "muted" }[status]);
 }

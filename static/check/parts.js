@@ -39,7 +39,7 @@ export function formula({ text, latex }) {
  * @param {import("./types.js").Mistake} mistake
  * @param {string} whose the heading of the wrong side
  */
-export function sideBySide({ lines }, whose) {
+function sideBySide({ lines }, whose) {
   /** @type {(side: "wrong" | "right", heading: string) => HTMLElement} */
   const column = (side, heading) =>
     el(

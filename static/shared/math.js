@@ -9,7 +9,7 @@ document.head.append(
 
 /**
  * A formula as an element. `\htmlClass{forward}{…}` and `\htmlData{cell=3}{…}` are allowed.
- * @param {string} source LaTeX; pass any user's text through `texText` first
+ * @param {string} source LaTeX, which must hold no user's text
  * @param {{display?: boolean}} [options]
  */
 export function tex(source, { display = false } = {}) {
@@ -22,16 +22,4 @@ export function tex(source, { display = false } = {}) {
       ["\\htmlClass", "\\htmlData"].includes(command),
   });
   return element;
-}
-
-/** @type {Record<string, string>} */
-const SPELLED = {
-  "\\": "\\textbackslash{}",
-  "^": "\\textasciicircum{}",
-  "~": "\\textasciitilde{}",
-};
-
-/** @param {string} text a name that must stay plain text inside a formula */
-export function texText(text) {
-  return `\\text{${text.replace(/[\\^~{}$&#%_]/g, (mark) => SPELLED[mark] ?? `\\${mark}`)}}`;
 }

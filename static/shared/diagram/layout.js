@@ -3,7 +3,7 @@
 /** @import {Block, Layout, Picture, Point, Slot, Target} from "./types.js" */
 
 /** A wider layer folds into a strip. The server thins its frames by the same two numbers. */
-export const MOST_UNFOLDED = 16;
+const MOST_UNFOLDED = 16;
 const MOST_CELLS = 64;
 export const NAME_LENGTH = 14;
 

@@ -38,7 +38,7 @@ export function cell(value, scale, digits) {
 }
 
 /** @param {Value[][]} values */
-export const scaleOf = (values) => largest(/** @type {number[][]} */ (values));
+const scaleOf = (values) => largest(/** @type {number[][]} */ (values));
 
 /** @param {Heat} heat */
 export function heatCanvas({ rows, columns, shades }) {
