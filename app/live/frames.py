@@ -24,6 +24,7 @@ class Frames:
     """The frames of one page."""
 
     def __init__(self) -> None:
+        self.sketched = False  # a new network came quickly and coarsely; a finer frame is owed
         self._stage: Stage | None = None
         self._passes: Passes | None = None
         self._spec: Spec | None = None
@@ -50,14 +51,16 @@ class Frames:
         if not (self._stage and self._stage.suits(moment, view)):
             self._stage = Stage(moment, view)
             frame["scene"] = self._stage.scene()
-        passes = Passes(moment, self._stage, allowance(playing, crowded))
+        self.sketched = "scene" in frame and self._stage.is_slow_to_draw
+        passes = Passes(moment, self._stage, allowance(playing or self.sketched, crowded))
         if passes == self._passes:  # only the view has changed, as when hovering
             passes = self._passes
         self._passes = passes
         frame |= _pictures(passes, view)
         now = time.monotonic()
         if not playing or "scene" in frame or now >= self._readings_due:
-            frame |= _readings(passes, view, run.history)
+            # On a crowded server, moving charts end at the run's last point: one more costs much.
+            frame |= _readings(passes, view, run.history, up_to_date=not (playing and crowded))
             self._readings_due = now + _reading_interval(now - self._last, time.monotonic() - now)
         self._last = now
         return encode(frame)
@@ -80,8 +83,10 @@ def _pictures(passes: Passes, view: View) -> dict[str, Any]:
     }
 
 
-def _readings(passes: Passes, view: View, history: History) -> dict[str, Any]:
+def _readings(passes: Passes, view: View, history: History, up_to_date: bool) -> dict[str, Any]:
     train, test, _ = passes.moment.estimate
+    if view.history and up_to_date and passes.moment.step > history.points[-1].step:
+        history = history.with_point(passes.moment)
     return {
         "train": train._asdict(),
         "test": test and test._asdict(),
@@ -91,8 +96,6 @@ def _readings(passes: Passes, view: View, history: History) -> dict[str, Any]:
 
 
 def _curves(history: History, moment: Moment) -> dict[str, Any]:
-    if moment.step > history.points[-1].step:
-        history = history.with_point(moment)
     points = history.points
     losses = np.array([(point.train_loss, point.test_loss) for point in points], np.float64)
     # Of each run of points, the one with the highest loss is kept, so that spikes survive.

@@ -108,6 +108,7 @@ class Session:
             await self._train(int(steps), PACED_SLICE_SECONDS)
 
     async def _train(self, steps: int | None, seconds: float) -> None:
+        self._kept.run.recorder.sparing = self._visitor.easel.crowded
         try:
             stopped = await self._kept.advance(steps=steps, max_seconds=seconds, live=True)
             why = "diverged" if stopped == "diverged" else None
@@ -142,6 +143,8 @@ class Session:
             work=work,
         )
         await self._socket.send_bytes(frame)
+        if self._frames.sketched:
+            self._shown = None
         if work >= LARGE_FRAME and self._flat_out.is_set():
             await asyncio.sleep(began + LARGE_FRAME_SECONDS - time.monotonic())
 

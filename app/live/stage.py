@@ -23,7 +23,7 @@ BLUR = 0.045  # how far a point's delta spreads on a map, as a share of the map'
 CELLS = 120_000  # rows × units
 PRODUCTS = 30_000_000  # rows × parameters
 STILL_ALLOWANCE = 8  # a paused picture may cost this many times more
-CROWDED_ALLOWANCE = 0.25  # and a moving one this much, while a class queues for frames
+CROWDED_ALLOWANCE = 0.1  # and a moving one this much, while a class queues for frames
 
 
 def allowance(playing: bool, crowded: bool) -> float:
@@ -43,6 +43,10 @@ class Stage:
 
     def suits(self, moment: Moment, view: View) -> bool:
         return moment.data is self.data and (view.plane, view.results) == self._choice
+
+    @property
+    def is_slow_to_draw(self) -> bool:
+        return self.plane is not None and self.affordable_rows < 2 * MAP_SIDE**2
 
     def grid(self, allowance: float) -> Array:
         """Inputs that cover the plane as finely as time allows, in whole maps to a side."""

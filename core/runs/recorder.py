@@ -15,6 +15,7 @@ class Recorder:
     def __init__(self) -> None:
         self.seconds_left = ALLOWANCE_SECONDS
         self.refilled = time.perf_counter()
+        self.sparing = False  # take only the points that are due, as on a crowded server
 
     def next_point(self, history: History, now: Moment) -> int:
         """The step at which training should pause for a point."""
@@ -25,9 +26,8 @@ class Recorder:
     def wants_point(self, history: History, now: Moment) -> bool:
         """Whether one is worth it where training has paused anyway."""
         last = history.points[-1].step
-        return (
-            now.step - last >= max(min(now.steps_per_epoch, 10), last // 25) and self.can_afford()
-        )
+        gap = max(min(now.steps_per_epoch, 10), last // 25)
+        return not self.sparing and now.step - last >= gap and self.can_afford()
 
     def record(self, history: History, now: Moment) -> History:
         began = time.thread_time()

@@ -63,7 +63,7 @@ class Run:
         return run
 
     @cached_property
-    def _recorder(self) -> Recorder:
+    def recorder(self) -> Recorder:
         return Recorder()
 
     def advance(
@@ -96,8 +96,8 @@ class Run:
             elif not finished and time.perf_counter() >= deadline:
                 stopped = "time"
         just_diverged = self.divergence and self.history.points[-1].step < self.now.step
-        if just_diverged or self._recorder.wants_point(self.history, self.now):
-            self.history = self._recorder.record(self.history, self.now)
+        if just_diverged or self.recorder.wants_point(self.history, self.now):
+            self.history = self.recorder.record(self.history, self.now)
         return stopped
 
     def step_after(self, steps: int | None = None, epochs: int | None = None) -> int:
@@ -117,7 +117,7 @@ class Run:
             self._trainer = Trainer(start)
             self._trainer.loop(start)  # any wait for the compiler is no part of the pace
             self._step_seconds = 1e-6 + start.batch_size * len(start.theta) / WORK_PER_SECOND
-        next_point = self._recorder.next_point(self.history, start)
+        next_point = self.recorder.next_point(self.history, start)
         steps = min(most_steps, next_point - start.step, int(seconds / self._step_seconds))
 
         began = time.perf_counter()
@@ -130,7 +130,7 @@ class Run:
         self.history = self.history.with_costs(start.step, costs)
         self.now = end
         if end.step >= next_point:
-            self.history = self._recorder.record(self.history, end)
+            self.history = self.recorder.record(self.history, end)
         if self._seconds_since_checkpoint >= self.timeline.interval:
             self._keep(end, "auto")
 

@@ -117,3 +117,9 @@ def test_a_network_that_overflows_still_gets_a_frame(client):
         assert (
             frame_of(client, network, **EVERYTHING | {"diagram": diagram})["train"]["loss"] is None
         )
+
+
+def test_a_large_network_is_sketched_first_and_then_drawn_finely(client):
+    with watching(client, create(client, {"hidden": [{"units": 64}] * 6})) as page:
+        sketch = page.wish(view={"output": True})["field"]["classes"]
+        assert len(page.next()["field"]["classes"]) > len(sketch)
