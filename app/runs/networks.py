@@ -8,11 +8,11 @@ from backprop_playground.app.runs.label import Label
 from backprop_playground.app.schemas.summary import Parent, Summary
 from backprop_playground.app.settings import Quotas
 from backprop_playground.app.storage.memory import NETWORK, Key, Memory
-from backprop_playground.app.storage.parts import state_bytes
 from backprop_playground.app.storage.runs import RunStore, Saved
 from backprop_playground.app.storage.unpacking import data_bytes
 from backprop_playground.app.visitors.scheduler import Share
 from backprop_playground.core.runs.run import Run
+from backprop_playground.core.runs.timeline import state_bytes
 from backprop_playground.core.spec import Spec
 
 DRAFTS_KEPT = 30

@@ -16,7 +16,7 @@ from backprop_playground.core.model import Model
 from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.runs.run import Run
 from backprop_playground.core.runs.scores import spread
-from backprop_playground.core.runs.timeline import Checkpoint, Kind
+from backprop_playground.core.runs.timeline import Checkpoint, Kind, state_bytes
 from backprop_playground.core.runs.trainer import Divergence
 
 CONTENTS = "run.json"
@@ -63,10 +63,6 @@ def keys_of(moment: Moment) -> tuple[Hashable, Hashable, Hashable]:
     spec = moment.spec
     state = (id(moment.theta), id(moment.memory), moment.step, moment.cursor, moment.updates)
     return id(spec), (id(spec.data), id(spec.parameters)), state
-
-
-def state_bytes(moment: Moment) -> int:
-    return moment.theta.nbytes + moment.memory.nbytes
 
 
 def pack(run: Run, written: Mapping[Hashable, Part], checkpoint_bytes: float) -> Packed:

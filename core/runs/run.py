@@ -131,7 +131,7 @@ class Run:
         self.now = end
         if end.step >= next_point:
             self.history = self.recorder.record(self.history, end)
-        if self._seconds_since_checkpoint >= self.timeline.interval:
+        if self.timeline.is_due(end, self._seconds_since_checkpoint):
             self._keep(end, "auto")
 
     def change_training(self, change: TrainingChange | Mapping[str, Any]) -> None:

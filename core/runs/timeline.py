@@ -9,6 +9,7 @@ from backprop_playground.core.runs.trainer import Trainer
 
 AUTOMATIC_BYTES = 32_000_000
 AUTOMATIC_COUNT = 1_000
+BYTES_PER_SECOND = 10_000_000
 
 # "change" is to the settings or the data, "edit" to the parameters. Only "auto" can be replayed
 # from an earlier checkpoint, so only those are ever dropped.
@@ -25,6 +26,10 @@ class Timeline:
     checkpoints: tuple[Checkpoint, ...]  # one a step at most, holding all that step's changes
     interval: float = 0.03  # seconds of training between automatic checkpoints
 
+    def is_due(self, moment: Moment, seconds: float) -> bool:
+        """Whether this much training calls for a checkpoint. Large ones would soon be thinned."""
+        return seconds >= max(self.interval, state_bytes(moment) / BYTES_PER_SECOND)
+
     def with_checkpoint(self, moment: Moment, kind: Kind) -> "Timeline":
         earlier, last = self.checkpoints, self.checkpoints[-1]
         if last.moment.step == moment.step:
@@ -39,8 +44,7 @@ class Timeline:
         automatic = [it.moment for it in self.checkpoints if it.kind == "auto"]
         if len(automatic) <= 2:
             return self
-        size = automatic[-1].theta.nbytes + automatic[-1].memory.nbytes
-        if len(automatic) <= min(AUTOMATIC_COUNT, AUTOMATIC_BYTES // size):
+        if len(automatic) <= min(AUTOMATIC_COUNT, AUTOMATIC_BYTES // state_bytes(automatic[-1])):
             return self
         dropped = set(automatic[::2])
         kept = tuple(it for it in self.checkpoints if it.moment not in dropped)
@@ -49,6 +53,10 @@ class Timeline:
     def until(self, step: int) -> "Timeline":
         count = bisect_right(self.checkpoints, step, key=lambda it: it.moment.step)
         return Timeline(self.checkpoints[:count], self.interval)
+
+
+def state_bytes(moment: Moment) -> int:
+    return moment.theta.nbytes + moment.memory.nbytes
 
 
 def replay(moment: Moment, step: int) -> Moment:
