@@ -6,7 +6,7 @@ from backprop_playground.core.runs.history import History
 from backprop_playground.core.runs.moment import Moment
 
 ALLOWANCE_SECONDS = 0.06  # enough for every point of a small network's run
-REFILL = 0.01  # the share of the clock that measuring may take after that
+REFILL = 0.005  # the share of the clock that measuring may take after that
 
 
 class Recorder:
