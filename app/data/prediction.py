@@ -17,10 +17,7 @@ from backprop_playground.core.data.preparation import CELLS_AT_ONCE
 from backprop_playground.core.data.table import Column, Table
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.model import Model
-from backprop_playground.core.network.backward import backward
-from backprop_playground.core.network.forward import cost, forward
-from backprop_playground.core.network.mistakes import rule_for
-from backprop_playground.core.network.record import record_of
+from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.runs.moment import Moment
 
 RawRows = Annotated[
@@ -127,13 +124,7 @@ def _input_gradients(
     moment: Moment, inputs: Array, outputs: Array, request: PredictionRequest
 ) -> Array:
     check_size("gradient", len(inputs), sum(moment.network.sizes), limits.BATCH_CELLS // 4)
-    # Under a sum, each row's gradient is that of its own loss.
-    network = moment.network._replace(mean=False, l1=0.0, l2=0.0)
-    record = record_of(network, inputs, _targets(moment, outputs, request))
-    forward(network, record)
-    cost(network, record)
-    backward(network, record, rule_for("exact", 0.0))
-    return record.grad_h[0]
+    return moment.trace_each(inputs, _targets(moment, outputs, request), EXACT).grad_h[0]
 
 
 def _targets(moment: Moment, outputs: Array, request: PredictionRequest) -> Array:

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from backprop_playground.app.live.stage import Stage
-from backprop_playground.core.network.backward import backward
-from backprop_playground.core.network.forward import forward
-from backprop_playground.core.network.record import Record, record_of
+from backprop_playground.core.network.record import Record
 from backprop_playground.core.runs.moment import Moment
 
 
@@ -30,8 +28,4 @@ class Passes:
     def probe(self) -> Record:
         """Forward and backward, on rows from all over the training set, each for its own loss."""
         train, rows = self.moment.data.train, self.stage.probe_rows
-        network = self.moment.network._replace(mean=False, l1=0.0, l2=0.0)
-        record = record_of(network, train.inputs[rows], train.targets[rows])
-        forward(network, record)
-        backward(network, record, self.moment.rule)
-        return record
+        return self.moment.trace_each(train.inputs[rows], train.targets[rows])

@@ -7,6 +7,7 @@ import numpy as np
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.checking.objective import Tensor, tensors_from_loss
 from backprop_playground.core.errors import InputError
+from backprop_playground.core.inspection.reading import finite
 from backprop_playground.core.network.backward import EXACT
 from backprop_playground.core.network.kernels import length
 from backprop_playground.core.network.mistakes import MISTAKES, rule_for
@@ -72,10 +73,6 @@ def alignment(faulty: Array, exact: Array) -> Alignment:
         return Alignment(None, None)
     cosine = np.clip(np.vdot(faulty / size, exact / true_size), -1, 1) if size else np.nan
     return Alignment(finite(float(cosine)), finite(size / true_size))
-
-
-def finite(value: float) -> float | None:
-    return value if np.isfinite(value) else None
 
 
 def cannot_show(moment: Moment, mistake: str) -> str | None:

@@ -128,6 +128,20 @@ class Moment:
         backward(network, record, rule or self.rule)
         return record
 
+    @np.errstate(all="ignore")
+    def trace_each(
+        self, inputs: Array, targets: Array, rule: Rule | None = None, to_inputs: bool = True
+    ) -> Record:
+        """Both passes without dropout, penalty or mean: each row's deltas are of its own loss."""
+        network = self.network._replace(mean=False, l1=0.0, l2=0.0)
+        record = record_of(network, inputs, targets)
+        if not to_inputs:
+            record.grad_h[0] = record.grad_h[0][:0]
+        forward(network, record)
+        cost(network, record)
+        backward(network, record, rule or self.rule)
+        return record
+
     def descent(self, theta: Array, memory: Array) -> Descent:
         """The optimiser, set to work on these copies of theta and memory."""
         training = self.spec.training

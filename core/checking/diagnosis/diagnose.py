@@ -39,7 +39,7 @@ class Diagnosis:
 
     @property
     def mistakes(self) -> list[str]:
-        return list(dict.fromkeys(it.name for findings in self.explanations for it in findings))
+        return mistakes_in(self.explanations)
 
     @property
     def first_wrong(self) -> Tensor | None:
@@ -128,6 +128,11 @@ def best_reading(readings: Sequence[Sequence[Case]], learning_rate: float) -> tu
     right = [sum(it.right for it in diagnosis.comparisons.values()) for diagnosis in found]
     position = right.index(max(right))
     return position, found[position]
+
+
+def mistakes_in(explanations: list[list[Finding]]) -> list[str]:
+    """Each name once, best first."""
+    return list(dict.fromkeys(it.name for findings in explanations for it in findings))
 
 
 def headline(diagnosis: Diagnosis) -> str:

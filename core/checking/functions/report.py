@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from backprop_playground.core.checking.diagnosis.diagnose import Diagnosis, Finding, headline
+from backprop_playground.core.checking.diagnosis.diagnose import (
+    Diagnosis,
+    Finding,
+    headline,
+    mistakes_in,
+)
 
 WIDTH = 88
 
@@ -30,7 +35,7 @@ class Report:
 
     @property
     def mistakes(self) -> list[str]:
-        return list(dict.fromkeys(it.name for findings in self.explanations for it in findings))
+        return mistakes_in(self.explanations)
 
     @property
     def first_wrong(self) -> str | None:
