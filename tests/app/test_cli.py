@@ -23,6 +23,7 @@ def start(tmp_path, monkeypatch):
 
     monkeypatch.setattr(uvicorn.Server, "run", pretend)
     monkeypatch.setattr(uvicorn.Config, "configure_logging", lambda config: None)
+    monkeypatch.setattr(cli.gc, "set_threshold", lambda threshold: None)
     monkeypatch.setattr(sys, "setswitchinterval", lambda seconds: None)
     monkeypatch.setattr(webbrowser, "open", lambda url: None)
 

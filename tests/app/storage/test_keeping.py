@@ -65,7 +65,7 @@ def test_idle_runs_leave_memory_but_not_the_disk(client, monkeypatch):
         create(client)
     eventually(lambda: len(held) == 3)
     held.release_idle(seconds=0)
-    assert len(held) == 0
+    eventually(lambda: len(held) == 0)  # The last request lets go just after it has answered.
     assert state(client, first) == before
 
 
