@@ -7,18 +7,16 @@ Every page sits directly under the root and uses relative URLs, so a path prefix
 import mimetypes
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request
-from fastapi.responses import FileResponse, HTMLResponse, Response
+from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
 from fastapi.templating import Jinja2Templates
 from starlette.types import Scope
 
 ROOT = Path(__file__).parent.parent
-PLOTLY = distribution("plotly")
-PLOTLY_URL = f"plotly-{PLOTLY.version}.min.js"
+PLOTLY_URL = "static/vendor/plotly/plotly-cartesian.min.js"
 MEDIA_TYPES = {
     ".js": "text/javascript",
     ".mjs": "text/javascript",
@@ -60,16 +58,6 @@ def _renderer(page: Page) -> Callable[[Request], Response]:
 
 for _page in PAGES:
     router.add_api_route(f"/{_page.path}", _renderer(_page), response_class=HTMLResponse)
-
-
-@router.get(f"/{PLOTLY_URL}")
-def plotly_script() -> FileResponse:
-    """The version is in the name, so browsers may keep these 4.7 MB for good."""
-    return FileResponse(
-        str(PLOTLY.locate_file("plotly/package_data/plotly.min.js")),
-        media_type="text/javascript",
-        headers={"Cache-Control": "public, max-age=31536000, immutable"},
-    )
 
 
 class _RevalidatedFiles(StaticFiles):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from backprop_playground.app.pages import PAGES, PLOTLY_URL
+from backprop_playground.app.pages import PAGES
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -16,8 +16,7 @@ def test_a_page_loads_only_files_that_exist_by_relative_addresses(client, page):
             assert client.get(f"/{address}").status_code == 200, address
 
 
-def test_plotly_is_kept_by_browsers_and_our_own_files_are_checked_again(client):
-    assert "immutable" in client.get(f"/{PLOTLY_URL}").headers["cache-control"]
+def test_browsers_check_each_file_again(client):
     first = client.get("/static/shared/api.js")
     assert first.headers["cache-control"] == "no-cache"
     again = client.get("/static/shared/api.js", headers={"If-None-Match": first.headers["etag"]})
