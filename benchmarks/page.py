@@ -47,17 +47,20 @@ WATCH = """async (seconds) => {
   const elapsed = (performance.now() - start) / 1000;
   return [(epoch() - first) / elapsed, pictures / elapsed];
 }"""
-REACT = """([control, effect]) => new Promise((done) => {
+REACT = """([control, ...effects]) => {
   const start = performance.now();
-  const watcher = new MutationObserver(() => {
-    watcher.disconnect();
-    setTimeout(() => done(performance.now() - start));
-  });
-  watcher.observe(document.querySelector(effect), { childList: true });
+  const times = effects.map((effect) => new Promise((done) => {
+    const watcher = new MutationObserver(() => {
+      watcher.disconnect();
+      setTimeout(() => done(performance.now() - start));
+    });
+    watcher.observe(document.querySelector(effect), { childList: true, attributes: true });
+  }));
   document.querySelector(control).click();
-})"""
+  return Promise.all(times);
+}"""
 CONTROLS = {
-    "one step": ("[aria-label='One step']", "[data-count=step]"),
+    "one step; its scores": ("[aria-label='One step']", "[data-count=step]", "#scores"),
     "weights or gradients": ("#diagram-switch [aria-pressed=false]", "#diagram-key"),
     "add a unit": ("#units-1-plus", "#network-size"),
 }
@@ -104,7 +107,7 @@ def reacting(browser: Browser, server: Server) -> None:
             present = (
                 page.locator(control[0]).count() and control for control in CONTROLS.values()
             )
-            return [name, *(f"{reaction(page, it):.0f}" if it else "–" for it in present)]
+            return [name, *(reaction(page, it) if it else "–" for it in present)]
 
     rows = [row("2-4-2-2", SMALL), row("2-64×6-2", WIDE)]
     rows += [row(preset.label, preset.spec) for preset in PRESETS.values()]
@@ -114,12 +117,12 @@ def reacting(browser: Browser, server: Server) -> None:
     print_table("From a click to its effect drawn (median ms)", ["network", *CONTROLS], rows)
 
 
-def reaction(page: Page, control: tuple[str, str]) -> float:
+def reaction(page: Page, control: tuple[str, ...]) -> str:
     times = []
     for _ in range(5):
         page.wait_for_timeout(150)
-        times.append(float(page.evaluate(REACT, control)))
-    return statistics.median(times)
+        times.append(page.evaluate(REACT, control))
+    return "; ".join(f"{statistics.median(it):.0f}" for it in zip(*times, strict=True))
 
 
 def start(browser: Browser) -> list[float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from pydantic import Field
 from backprop_playground.app.lessons.blocks import GraphInputs
 from backprop_playground.app.lessons.setups import Setup
 from backprop_playground.core.arrays import Array
+from backprop_playground.core.caching import once
 from backprop_playground.core.checking.diagnosis.diagnose import Diagnosis
 from backprop_playground.core.checking.diagnosis.submitted import diagnose_moment, from_text
 from backprop_playground.core.checking.gradient_check import (
@@ -56,15 +56,15 @@ class LessonNetwork:
             raise LookupError(f"there is no reading called {name}")
         return READINGS[name](self)
 
-    @cached_property
+    @once
     def record(self) -> Record:
         return self.moment.trace(self.setup.sample)
 
-    @cached_property
+    @once
     def truth(self) -> Record:
         return self.moment.trace(self.setup.sample, EXACT)
 
-    @cached_property
+    @once
     def health(self) -> Health:
         return health(self.moment)
 
@@ -74,22 +74,22 @@ class LessonNetwork:
             raise LookupError("the data has no test rows")
         return self.moment.scores.test
 
-    @cached_property
+    @once
     def check(self) -> GradientCheck:
         moment, setup = self.moment, self.setup
         network, batch = moment.question(setup.sample)
         return check_network(network, batch, moment.rule, epsilon=setup.epsilon)
 
-    @cached_property
+    @once
     def errors(self) -> list[ErrorAtEpsilon]:
         question = self.moment.question(self.setup.sample)
         return error_curve(*question, self.moment.rule, *self.check.telling_entry)
 
-    @cached_property
+    @once
     def marks(self) -> list[quiz.Mark]:
         return quiz.mark(solution(self.exercise), self.work.answers) if self.exercise else []
 
-    @cached_property
+    @once
     def diagnosis(self) -> Diagnosis | None:
         if not self.work.gradients:
             return None
@@ -196,7 +196,7 @@ class GraphReadings:
     expression: str
     inputs: dict[str, float]
 
-    @cached_property
+    @once
     def graph(self) -> FormulaGraph:
         return build(self.expression, self.inputs)
 

@@ -1,6 +1,5 @@
 """Putting frames together. A part that the page already has is left out."""
 
-import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +31,7 @@ class Frames:
     """The frames of one page."""
 
     def __init__(self) -> None:
-        self.sketched = False  # a new network came quickly and coarsely; a finer frame is owed
+        self._sketched = False  # a new network came quickly and coarsely
         self._scene: Scene | None = None
         self._passes: Passes | None = None
         self._spec: Spec | None = None
@@ -40,8 +39,14 @@ class Frames:
         self.slow_job: Callable[[], None] | None = None
         self._late: tuple[Scene, dict[str, Any]] | None = None
         self._readings_due = self._writing_due = self._last = 0.0
-        self._scored: tuple[Moment, bool, bool] | None = None
+        self._is_reading = False
+        self._scored: tuple[Moment, bool, bool, bool] | None = None
         self._written: tuple[Moment, str] | None = None
+
+    @property
+    def has_more(self) -> bool:
+        """Whether another frame of the same moment would add something."""
+        return self._sketched or self._late is not None
 
     def make(
         self,
@@ -69,9 +74,12 @@ class Frames:
         if not (self._scene and self._scene.suits(moment, view)):
             self._scene = Scene(moment, view)
             frame["scene"] = self._scene.described()
-        self.sketched = "scene" in frame and self._scene.is_slow_to_draw
+        if not (self._passes and self._passes.moment is moment):
+            frame["moment"] = {}
+        self._sketched = "scene" in frame and self._scene.is_slow_to_draw
         followed = view.sample, view.text, view.diagram == "gradients"
-        passes = Passes(moment, self._scene, allowance(playing or self.sketched, crowded), followed)
+        is_hurried = playing or self._sketched
+        passes = Passes(moment, self._scene, allowance(is_hurried, crowded), followed)
         if passes == self._passes:  # only the view has changed, as when hovering
             passes = self._passes
         self._passes = passes
@@ -89,34 +97,31 @@ class Frames:
         crowded: bool,
         is_new: bool,
     ) -> dict[str, Any]:
-        """Scores and charts, if they are due."""
+        """Scores and charts, if they are due. Costly ones never hold a picture back."""
         now = time.monotonic()
         frame_seconds, self._last = now - self._last, now
-        late, self._late = self._late, None
-        before, self._scored = (
-            self._scored,
-            None if playing else (passes.moment, view.output, view.history),
-        )
+        if late := self._late:
+            self._late, self._is_reading = None, False
+        # On a crowded server, moving charts end at the run's last point: one more costs much.
+        up_to_date = not (playing and crowded)
+        wanted = passes.moment, view.output, view.history, up_to_date
 
         def read() -> dict[str, Any]:
             began = time.monotonic()
-            # On a crowded server, moving charts end at the run's last point: one more costs much.
-            taken = readings(passes, view, history, up_to_date=not (playing and crowded))
+            taken = readings(passes, view, history, up_to_date)
             self._readings_due = began + _reading_interval(frame_seconds, time.monotonic() - began)
             return taken
 
         def read_for_later() -> None:
             self._late = passes.scene, read()
 
-        if is_new or not playing:
-            return read() if is_new or self._scored != before else {}
-        if late and late[0] is passes.scene:
-            return late[1]
-        if now >= self._readings_due:
-            if point_seconds(passes.moment) < SLOW_READING_SECONDS:
+        is_due = self._scored != wanted and (not playing or now >= self._readings_due)
+        if is_new or (is_due and not self._is_reading):
+            self._scored = wanted
+            if is_new or point_seconds(passes.moment) < SLOW_READING_SECONDS:
                 return read()
-            self._readings_due, self.slow_job = math.inf, read_for_later
-        return {}
+            self._is_reading, self.slow_job = True, read_for_later
+        return late[1] if late and late[0] is passes.scene else {}
 
     def _writing(self, passes: Passes, view: FrameParts, hurried: bool) -> dict[str, Any]:
         moment = passes.moment

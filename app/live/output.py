@@ -6,12 +6,12 @@ import numpy as np
 
 from backprop_playground.app.live.encoding import shades
 from backprop_playground.app.live.passes import Passes
-from backprop_playground.core.arrays import Array, Indices
-from backprop_playground.core.data.dataset import Rows
+from backprop_playground.core.arrays import Array
 from backprop_playground.core.formulas.shapes import Shape, is_image
 from backprop_playground.core.inspection.writing import write
-from backprop_playground.core.network.passes import cost, forward, record_of
-from backprop_playground.core.network.record import Record
+from backprop_playground.core.network.network import Network
+from backprop_playground.core.network.passes import cost
+from backprop_playground.core.runs import scores
 from backprop_playground.core.runs.scores import spread
 
 MOST_ROWS = 2_000
@@ -53,24 +53,27 @@ def _lead(outputs: Array) -> Array:
 
 def results(passes: Passes) -> dict[str, Any]:
     scene, data = passes.scene, passes.scene.data
-    rows, judged = _judge(passes, data.test if len(data.test) else data.train)
-    truth, predicted = scene.values(judged.y), scene.values(judged.h[-1])
+    source = data.test if len(data.test) else data.train
+    rows = spread(len(source), min(MOST_ROWS, max(200, 4 * scene.affordable_rows)))
+    inputs = source.inputs[rows]
+    y, f, losses, present = _judge(passes.moment.network, inputs, source.targets[rows])
+    truth, predicted = scene.values(y), scene.values(f)
     is_sequence = scene.data.alphabet is not None
     if is_sequence:  # each position with a target counts
-        truth, predicted = truth[judged.present > 0], predicted[judged.present > 0]
+        truth, predicted = truth[present > 0], predicted[present > 0]
     parts: dict[str, Any] = {"rows": len(rows), "weights": None, "worst": None}
     if scene.by_unit and scene.has_edges(1):
         weights = passes.moment.network.W[1][:PICTURED_UNITS]
         scale = float(np.abs(weights).max())
         parts |= {"weights": shades(weights, scale), "weight_scale": scale}
     if not is_sequence:
-        worst = np.argsort(-judged.losses)[:WORST_SAMPLES]
+        worst = np.argsort(-losses)[:WORST_SAMPLES]
         parts["worst"] = {
             "rows": rows[worst].tolist(),
-            "losses": judged.losses[worst],
+            "losses": losses[worst],
             "truth": truth[worst],
             "predicted": predicted[worst],
-            "pictures": _pictures(judged.inputs[worst], data.shape) if data.image_shape else None,
+            "pictures": _pictures(inputs[worst], data.shape) if data.image_shape else None,
         }
     if data.task == "regression":
         shown = spread(len(truth), MOST_POINTS)
@@ -79,13 +82,13 @@ def results(passes: Passes) -> dict[str, Any]:
     return parts | {"confusion": np.histogram2d(truth, predicted, (bins, bins))[0]}
 
 
-def _judge(passes: Passes, rows: Rows) -> tuple[Indices, Record]:
-    network = passes.moment.network
-    chosen = spread(len(rows), min(MOST_ROWS, max(200, 4 * passes.scene.affordable_rows)))
-    record = record_of(network, rows.inputs[chosen], rows.targets[chosen])
-    forward(record)
-    cost(record)
-    return chosen, record
+def _judge(network: Network, inputs: Array, targets: Array) -> list[Array]:
+    """y, f, the losses, and where there is a target."""
+    blocks = []
+    for record in scores.passes(network, inputs, targets):
+        cost(record)
+        blocks.append([it.copy() for it in (record.y, record.h[-1], record.losses, record.present)])
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _pictures(inputs: Array, shape: Shape) -> Any:

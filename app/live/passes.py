@@ -1,10 +1,10 @@
 """The passes that one frame draws on. Each is made when first needed, and at most once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from backprop_playground.app.live.scene import Scene
 from backprop_playground.app.live.tensors import Sample
+from backprop_playground.core.caching import once
 from backprop_playground.core.inspection.influence import follow
 from backprop_playground.core.network.record import Record
 from backprop_playground.core.runs.moment import Moment
@@ -17,23 +17,23 @@ class Passes:
     allowance: float
     followed: tuple[int, str, bool]  # a row, text in its place, and whether gradients are shown
 
-    @cached_property
+    @once
     def grid(self) -> Record:
         """Forward, over the plane."""
         return self.moment.run_forward(self.scene.grid(self.allowance))
 
-    @cached_property
+    @once
     def batch(self) -> Record:
         """Forward and backward, on the next mini-batch."""
         return self.moment.trace()
 
-    @cached_property
+    @once
     def probe(self) -> Record:
         """Forward and backward, on rows from all over the training set, each for its own loss."""
         train, rows = self.moment.data.train, self.scene.probe_rows
         return self.moment.trace_each(train.inputs[rows], train.targets[rows])
 
-    @cached_property
+    @once
     def sample(self) -> Sample:
         """Forward and backward, on the row or the text that the page follows."""
         (row, text, gradients), data = self.followed, self.moment.data

@@ -1,12 +1,12 @@
 """What stays the same while a network trains: its data, and the plane that it is drawn on."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from backprop_playground.app.live.messages import FrameParts
 from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.caching import once
 from backprop_playground.core.data.dataset import Dataset, Rows
 from backprop_playground.core.data.plane import Plane
 from backprop_playground.core.errors import InputError
@@ -62,7 +62,7 @@ class Scene:
         wanted = "weights", (self.sizes[k], self.sizes[k - 1])
         return any((it.name, it.shape) == wanted for it in self.architecture.tensors_of(k))
 
-    @cached_property
+    @once
     def by_unit(self) -> bool:
         """Whether all layers are vectors, joined by edges or unit to unit."""
         return all(len(shape) == 1 for shape in self.architecture.shapes) and all(
@@ -102,12 +102,12 @@ class Scene:
         kept = (slice(stride // 2, None, stride),) * axes
         return values.reshape(*(side,) * axes, -1)[kept].reshape(MAP_SIDE**axes, -1).T
 
-    @cached_property
+    @once
     def probe_rows(self) -> Indices:
         """The training rows that stand for all of them in the diagram."""
         return spread(len(self.data.train), min(PROBE_ROWS, max(32, self.affordable_rows)))
 
-    @cached_property
+    @once
     def groups(self) -> Array:
         """Times a value per probe row, this gives a mean per class, or per band of the target."""
         values = self.values(self.data.train.targets[self.probe_rows])
@@ -119,7 +119,7 @@ class Scene:
         shares: Array = members / members.sum(axis=1, keepdims=True).clip(min=1)
         return shares
 
-    @cached_property
+    @once
     def blur(self) -> Array:
         """Times a value per probe row, this gives each map cell the mean of the rows near it."""
         assert self.plane
@@ -138,7 +138,7 @@ class Scene:
         near /= near.sum(axis=1, keepdims=True) + 0.5
         return near
 
-    @cached_property
+    @once
     def value_range(self) -> tuple[float, float]:
         """What the ends of the colour scale stand for; around zero if targets have both signs."""
         values = self.values(self.data.train.targets)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Any
 
 import anyio
@@ -21,7 +22,7 @@ from backprop_playground.core.runs.work import scoring_work
 NEXT = '"next"'
 PAUSED_POLL_SECONDS = 0.25  # how soon a change made over REST shows
 PLAYING_POLL_SECONDS = 0.01
-PACED_SLICE_SECONDS = 0.018  # a network that cannot keep its pace still gets its frames
+PACED_SLICE_SECONDS = 0.012  # a network that cannot keep its pace still gets its frames
 FLAT_OUT_SLICE_SECONDS = 0.04
 MOST_CATCH_UP_SECONDS = 0.25
 # Flat out, a large network fills one core. Its pictures slow down, to leave the next for controls.
@@ -92,7 +93,11 @@ class Session:
                 await self._send_frame()
             if job := self._frames.slow_job:
                 self._frames.slow_job = None
-                tasks.start_soon(self._visitor.compute, job)
+                tasks.start_soon(self._read, job)
+
+    async def _read(self, job: Callable[[], None]) -> None:
+        await self._visitor.compute(job)
+        self._news.set()
 
     async def _wait(self) -> None:
         eager = self._page.playing and self._asked
@@ -127,7 +132,8 @@ class Session:
     async def _send_frame(self) -> None:
         page, run = self._page, self._stored.run
         latest = run.now
-        if self._shown and self._shown[0] is latest and self._shown[1] is page:
+        is_shown = self._shown and self._shown[0] is latest and self._shown[1] is page
+        if is_shown and not self._frames.has_more:
             return
         self._asked, self._shown = False, (latest, page)
         stopped, self._stopped = self._stopped, None
@@ -148,8 +154,6 @@ class Session:
             work=work,
         )
         await self._socket.send_bytes(frame)
-        if self._frames.sketched:
-            self._shown = None
         if len(moment.theta) >= LARGE_NETWORK and self._flat_out.is_set():
             await asyncio.sleep(began + LARGE_FRAME_SECONDS - time.monotonic())
 

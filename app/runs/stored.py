@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from backprop_playground.app.errors import Refusal, not_found
 from backprop_playground.app.runs.label import Label, now
@@ -23,6 +24,14 @@ from backprop_playground.core.runs.work import scoring_work
 
 SAVE_WITHIN_SECONDS = 0.8  # leaves time for the save itself within the second that may be lost
 SAVE_SELDOM_SECONDS = 10  # during a long step, which has promised nothing yet, or on a full disk
+
+
+class Revision(NamedTuple):
+    """A run as it stood, which can be saved while it trains on."""
+
+    run: Run
+    label: Label
+    number: int
 
 
 class StoredRun:
@@ -51,6 +60,7 @@ class StoredRun:
         self._saved_revision = 0
         self._seconds_trained = 0.0  # since its parts were written
         self._lock = asyncio.Lock()
+        self._writing = asyncio.Lock()  # to the disk; never wait for `_lock` while holding it
         self._failure: str | None = None  # why the last save was refused
         self._summary: tuple[Moment, Label, Summary] | None = None
         self._past: Moment | None = None
@@ -107,7 +117,7 @@ class StoredRun:
             self.run, self._label = run, label
             self._saved_revision = self.revision = self.revision + 1
 
-        async with self._lock:
+        async with self._lock, self._writing:
             self._check_alive()
             await self._compute(apply)
 
@@ -130,7 +140,7 @@ class StoredRun:
                     await self._check_can_save()
                     await self._compute(partial(self._take_slice, goal), work_left(goal, self.run))
                     if goal.done and not live:
-                        await self._save(exact=True)
+                        await self._save(self._copied(), exact=True)
                 if live:
                     self._save_soon()
                 elif time.monotonic() > next_save:
@@ -150,9 +160,9 @@ class StoredRun:
     async def catch_up(self) -> None:
         """Save the steps that wait for it. If that fails, the next step will say so."""
         async with self._lock:
-            if self._is_behind:
-                with suppress(Refusal):
-                    await self._save(exact=False)
+            copied = self._copied()
+        with suppress(Refusal):  # Training goes on meanwhile.
+            await self._save(copied, exact=False)
 
     async def close(self) -> None:
         await self.catch_up()
@@ -182,7 +192,7 @@ class StoredRun:
     async def _check_can_save(self) -> None:
         """Steps once taken are always saved, so a full disk or quota refuses the next ones."""
         if self._failure:
-            await self._save(exact=False)
+            await self._save(self._copied(), exact=False)
         if self._store.may_be_full and not (self.draft and self._label.scratch):
             await self._compute(self._store.check_room)
 
@@ -198,24 +208,30 @@ class StoredRun:
         self._label = replace(self._label, draft=draft, updated=now())
         self.revision += 1
 
-    async def _save(self, exact: bool) -> None:
-        run, label, store = self.run, self._label, self._store
-        few_steps = self._saved.is_shortly_before(run) and self._saved.draft == label.draft
+    def _copied(self) -> Revision:
+        return Revision(copy.copy(self.run), self._label, self.revision)
+
+    async def _save(self, copied: Revision, exact: bool) -> None:
+        (run, label, revision), store = copied, self._store
 
         def save() -> None:
             if few_steps:
                 store.save_steps(run, self._summarize(run, label, exact), self._saved)
             else:
                 self._save_parts(run, label, exact, past_quota=True)
-            self._saved_revision, self._failure = self.revision, None
+            self._saved_revision, self._failure = revision, None
 
-        quick = few_steps and not store.account.database.busy
-        work = scoring_work(run.now) + 20 * run.now.theta.size if quick else None
-        try:
-            await self._compute(save, work)
-        except Refusal as refusal:
-            self._failure = str(refusal)
-            raise
+        async with self._writing:
+            if revision <= self._saved_revision:
+                return
+            few_steps = self._saved.is_shortly_before(run) and self._saved.draft == label.draft
+            quick = few_steps and not store.account.database.busy
+            work = scoring_work(run.now) + 20 * run.now.theta.size if quick else None
+            try:
+                await self._compute(save, work)
+            except Refusal as refusal:
+                self._failure = str(refusal)
+                raise
 
     def _save_parts(self, run: Run, label: Label, exact: bool, past_quota: bool) -> None:
         summary = self._summarize(run, label, exact)

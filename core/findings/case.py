@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from backprop_playground.core.arrays import Array
+from backprop_playground.core.caching import once
 from backprop_playground.core.data.dataset import Rows
 from backprop_playground.core.findings.trial import guessing_loss
 from backprop_playground.core.formulas.shapes import is_sequence, units_of
@@ -34,17 +34,17 @@ class Case:
     def spec(self) -> Spec:
         return self.moment.spec
 
-    @cached_property
+    @once
     def probe(self) -> Record:
         return probe(self.moment)
 
-    @cached_property
+    @once
     def loss(self) -> float:
         """Per probed row, whatever the reduction. An overflow is infinite."""
         mean = float(unpadded(self.probe, self.probe.losses.ravel()).mean(dtype=np.float64))
         return np.inf if np.isnan(mean) else mean
 
-    @cached_property
+    @once
     def guessing_loss(self) -> float:
         return guessing_loss(self.probe.network, unpadded(self.probe, self.probe.output.y))
 
@@ -53,17 +53,17 @@ class Case:
         """0 for a perfect fit, 1 for no better than guessing. What harms no fit is no fault."""
         return self.loss / self.guessing_loss
 
-    @cached_property
+    @once
     def changes(self) -> tuple[Change, ...]:
         """Since the weights were drawn, or last set by hand."""
         past = self.run.timeline.until(self.moment.step).changes
         return past[max(i for i, it in enumerate(past) if it.kind != "change") :]
 
-    @cached_property
+    @once
     def points(self) -> tuple[Point, ...]:
         return self.run.history_at(self.moment).points
 
-    @cached_property
+    @once
     def origin(self) -> "Case":
         return self.at(self.changes[0].step)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from backprop_playground.core import limits
 from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.caching import once
 from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.formulas.chance import row_order
@@ -169,7 +170,7 @@ class Moment:
     def predict(self, inputs: Array) -> Array:
         return np.concatenate([record.h[-1].copy() for record in passes(self.network, inputs)])
 
-    @cached_property
+    @once
     def scores(self) -> Scores:
         return self._scores(None, None)
 
@@ -180,13 +181,13 @@ class Moment:
         most = max(200, min(ESTIMATE_ROWS, ESTIMATE_WORK // work, ESTIMATE_CELLS // cells))
         return most if max(self.train_rows, len(self.data.test)) > most else None
 
-    @cached_property
+    @once
     def estimate(self) -> Scores:
         """`scores`, from a sample of the rows where all of them would take long."""
         most = self.estimate_rows
         return self._scores(most, most) if most else self.scores
 
-    @cached_property
+    @once
     def quick_scores(self) -> Scores:
         """From all the test rows, and as many training rows as `estimate` uses."""
         return self._scores(self.estimate_rows, None)

@@ -34,7 +34,9 @@ class Scores(NamedTuple):
 def passes(network: Network, inputs: Array, targets: Array | None = None) -> Iterator[Record]:
     """Forward passes over the rows, a block at a time. The next block overwrites a record."""
     cells = network.architecture.cells
-    block = max(1, min(64, limits.BATCH_CELLS // cells), CELLS_AT_ONCE // cells)
+    # Enough rows to be worth reading the weights for; an image or a sequence counts as many.
+    least = 8 if network.architecture.shares_weights else 64
+    block = max(1, min(least, limits.BATCH_CELLS // cells), CELLS_AT_ONCE // cells)
     if len(inputs) * cells + network.architecture.size < SMALL:
         with spare_record(network, len(inputs)) as record:
             forward(loaded(record, inputs, targets))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from backprop_playground.core.arrays import Array, Indices
+from backprop_playground.core.caching import once
 from backprop_playground.core.errors import InputError
 from backprop_playground.core.layers.mistake import Rule
 from backprop_playground.core.layers.node import Node, Step
@@ -79,12 +79,12 @@ class Walk:
     def depth(self) -> int:
         return self.network.depth
 
-    @cached_property
+    @once
     def rows(self) -> Indices:
         """The training rows that the passes were run on."""
         return self.moment.batch_rows if self.sample is None else np.array([self.sample])
 
-    @cached_property
+    @once
     def owners(self) -> dict[int, Node]:
         """By layer, the node that has its parameters."""
         return {it.layer: it for it in self.record.nodes if it.site.parameters}
@@ -131,7 +131,7 @@ class Walk:
             if (layer is None or layer == it.layer) and (biases_learn or it.role != "bias"):
                 yield it
 
-    @cached_property
+    @once
     def updated(self) -> tuple[Array, Array]:
         """The theta and the optimiser's memory that the step leaves."""
         return self.moment.updated(self.record.gradient)

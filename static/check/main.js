@@ -110,7 +110,7 @@ function showPlace() {
   update();
 }
 
-live.on("frame", (next) => {
+live.on("moment", (next) => {
   frame = next;
   const { hidden, output, loss } = next.spec;
   const kinds = new Set(hidden.map((/** @type {any} */ it) => it.kind ?? it.activation));

@@ -121,7 +121,7 @@ export function mountDigitPad(element, live) {
       hint("More ink on an orange pixel lowers the loss; on a blue one it raises it."),
     ),
   );
-  live.on("frame", refresh);
+  live.on("moment", refresh);
   onThemeChange(redraw);
   redraw();
   return refresh;

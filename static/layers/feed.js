@@ -40,7 +40,7 @@ export class Feed {
       }
       if (live.playing) await delay(Math.min(LONGEST_REST_MS, Math.max(restMs, REST_RATIO * took)));
     });
-    live.on("frame", () => this.refresh());
+    live.on("moment", () => this.refresh());
   }
 
   refresh() {

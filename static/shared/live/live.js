@@ -39,6 +39,7 @@ export class Live {
   #undrawn = null;
   /** @type {Promise<void> | null} */
   #forking = null;
+  #moment = {};
   #toward = 0;
   #toldOf = "";
   #events = new EventTarget();
@@ -49,9 +50,9 @@ export class Live {
   }
 
   /**
-   * "frame": there is a new picture. "state": `id`, `at`, `playing` or `pace` changed.
-   * "gone": the network was deleted.
-   * @param {"frame" | "state" | "gone"} name
+   * "frame": there is a new picture. "moment": it is of other weights or settings than the last.
+   * "state": `id`, `at`, `playing` or `pace` changed. "gone": the network was deleted.
+   * @param {"frame" | "moment" | "state" | "gone"} name
    * @param {(frame: Frame) => void} listener
    */
   on(name, listener) {
@@ -105,11 +106,11 @@ export class Live {
     this.#change({ playing: false });
   }
 
-  /** @param {{steps: number} | {epochs: number}} amount */
-  async step(amount) {
+  /** @param {"epoch"} [whole] by default, one mini-batch */
+  async step(whole) {
     if (this.playing) this.pause();
     await this.leavePast();
-    await api.post(`networks/${this.id}/step`, amount);
+    await api.post(`networks/${this.id}/live/step`, undefined, { query: { whole } });
     this.refresh();
   }
 
@@ -219,6 +220,9 @@ export class Live {
     if (this.at !== null && this.at > this.frame.latest_step) this.seek(null);
     if (this.frame.nearest) return this.#snap(this.frame, this.frame.nearest);
     this.#emit("frame");
+    if (this.frame.moment === this.#moment) return;
+    this.#moment = this.frame.moment;
+    this.#emit("moment");
   }
 
   /**

@@ -59,11 +59,9 @@ function buttons(live, compact) {
     if (play.ariaLabel !== label) fill(play, icon(label.toLowerCase()));
     play.ariaLabel = label;
   });
-  const step = button("step", "One step", "Train on one mini-batch.", () =>
-    live.step({ steps: 1 }),
-  );
+  const step = button("step", "One step", "Train on one mini-batch.", () => live.step());
   const epoch = button("epoch", "One epoch", "Train once over all the training rows.", () =>
-    live.step({ epochs: 1 }),
+    live.step("epoch"),
   );
   if (!compact) {
     step.append("Step");

@@ -118,6 +118,8 @@ export interface History {
 /** The state of a run at one step. A part that has not changed is the same object as before. */
 export interface Frame {
   id: string;
+  /** Empty, and another object whenever the weights, the data or a setting have changed. */
+  moment: object;
   step: number;
   epoch: number;
   latest_step: number;

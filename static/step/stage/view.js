@@ -67,7 +67,7 @@ export class StageView {
     fill(element, rail && this.rail.element, panes);
     if (rail) element.addEventListener("keydown", (event) => this.key(event));
 
-    live.on("frame", newestOnly(this.#refresh, REST_WHILE_TRAINING_MS)).on("state", this.#refresh);
+    live.on("moment", newestOnly(this.#refresh, REST_WHILE_TRAINING_MS)).on("state", this.#refresh);
     onThemeChange(() => {
       this.#drawn = "";
       this.#refresh();
