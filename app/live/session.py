@@ -24,6 +24,7 @@ PAUSED_POLL_SECONDS = 0.25  # how soon a change made over REST shows
 PLAYING_POLL_SECONDS = 0.01
 PACED_SLICE_SECONDS = 0.012  # a network that cannot keep its pace still gets its frames
 FLAT_OUT_SLICE_SECONDS = 0.04
+GIVE_WAY_SECONDS = 0.1  # building and drawing a new network needs two cores for about this long
 MOST_CATCH_UP_SECONDS = 0.25
 # Flat out, a large network fills one core. Its pictures slow down, to leave the next for controls.
 LARGE_NETWORK = 60_000  # parameters
@@ -78,10 +79,13 @@ class Session:
         self._news.set()
 
     async def _train_flat_out(self) -> None:
-        """Flat out, training does not wait for frames."""
+        """It does not wait for frames, but gives way to a control in another tab."""
         while await self._flat_out.wait():
             await self._train(None, FLAT_OUT_SLICE_SECONDS)
             self._news.set()
+            await asyncio.sleep(
+                self._visitor.networks.drafted_at + GIVE_WAY_SECONDS - time.monotonic()
+            )
 
     async def _show(self, tasks: TaskGroup) -> None:
         while True:

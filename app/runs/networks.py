@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from weakref import WeakValueDictionary
 
 from backprop_playground.app.runs.label import Label
@@ -18,6 +19,7 @@ class Networks:
     def __init__(self, store: RunStore, queue: WorkQueue, quotas: Quotas) -> None:
         self.store = store
         self.queue = queue
+        self.drafted_at = -math.inf  # when a page last asked for a new network
         self._quotas = quotas
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._unsaved: set[StoredRun] = set()
@@ -25,6 +27,8 @@ class Networks:
     async def create(
         self, spec: Spec, name: str | None = None, draft: bool = False, scratch: bool = False
     ) -> StoredRun:
+        if draft:
+            self.drafted_at = time.monotonic()
         run = await self.queue.compute(lambda: Run(spec, self.store.tables.get))
         return await self.add(run, name, draft, scratch=scratch)
 

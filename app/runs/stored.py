@@ -14,6 +14,7 @@ from typing import NamedTuple
 from backprop_playground.app.errors import Refusal, not_found
 from backprop_playground.app.runs.label import Label, now
 from backprop_playground.app.runs.slices import SLICE_SECONDS, last_of, work_left
+from backprop_playground.app.runs.summaries import SummaryWriter
 from backprop_playground.app.scheduling.scheduler import WorkQueue
 from backprop_playground.app.schemas.summary import Summary
 from backprop_playground.app.storage.runs import RunStore, Saved, memory_bytes
@@ -49,6 +50,7 @@ class StoredRun:
     ) -> None:
         self.run = run
         self.revision = 0
+        self.writer = SummaryWriter()
         self._label = label
         self._saved = saved
         self._store = store

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 
 from backprop_playground.app.dependencies import (
@@ -12,6 +12,7 @@ from backprop_playground.app.dependencies import (
     ShownMoment,
     run_to_change,
 )
+from backprop_playground.app.runs.stored import StoredRun
 from backprop_playground.app.schemas.examples import CHANGES, FORKS, SPECS, STEPS
 from backprop_playground.app.schemas.summary import ListedNetwork, Name, Summary
 from backprop_playground.core import limits
@@ -66,15 +67,20 @@ class Fork(Model):
     name: Name | None = None
 
 
-@router.post("/networks", status_code=201)
+def answer(stored: StoredRun, summary: Summary, status: int = 200) -> Response:
+    return Response(stored.writer.json(summary), status, media_type="application/json")
+
+
+@router.post("/networks", status_code=201, response_model=Summary)
 async def create_network(
     visitor: CurrentVisitor,
     spec: Annotated[Spec, Body(openapi_examples=SPECS)] = Spec(),  # noqa: B008 (immutable)
     name: Name | None = None,
     draft: Draft = False,
-) -> Summary:
+) -> Response:
     """Every field has a default that suits the data, so `{}` builds a network that learns."""
-    return await (await visitor.networks.create(spec, name, draft)).summary()
+    stored = await visitor.networks.create(spec, name, draft)
+    return answer(stored, await stored.summary(), 201)
 
 
 @router.get("/networks")
@@ -83,15 +89,15 @@ async def list_networks(visitor: CurrentVisitor) -> list[ListedNetwork]:
     return await visitor.networks.summaries()
 
 
-@router.get("/networks/{id}")
-async def read_network(stored: OwnedRun, moment: ShownMoment) -> Summary:
-    return await stored.summary(moment)
+@router.get("/networks/{id}", response_model=Summary)
+async def read_network(stored: OwnedRun, moment: ShownMoment) -> Response:
+    return answer(stored, await stored.summary(moment))
 
 
-@router.patch("/networks/{id}")
+@router.patch("/networks/{id}", response_model=Summary)
 async def change_network(
     stored: RunToChange, change: Annotated[NetworkChange, Body(openapi_examples=CHANGES)]
-) -> Summary:
+) -> Response:
     """Keeps the weights. Settings that are left out stay as they are."""
 
     def apply(run: Run) -> None:
@@ -101,7 +107,7 @@ async def change_network(
             run.change_data(change.data)
 
     await stored.change(apply, keep=bool(change.name or change.data), name=change.name)
-    return await stored.summary()
+    return answer(stored, await stored.summary())
 
 
 @router.delete("/networks/{id}", status_code=204)
@@ -110,12 +116,12 @@ async def delete_network(visitor: CurrentVisitor, id: str) -> None:
     await visitor.networks.delete(id)
 
 
-@router.post("/networks/{id}/step")
+@router.post("/networks/{id}/step", response_model=Stepped)
 async def step(
     request: Request,
     id: str,
     how: Annotated[Steps, Body(openapi_examples=STEPS)] = Steps(),  # noqa: B008 (immutable)
-) -> Stepped:
+) -> Response:
     """Trains, and saves the result. Closing the connection stops it."""
     if how.steps is not None and how.epochs is not None:
         raise InputError("steps", "give either steps or epochs, not both")
@@ -124,7 +130,7 @@ async def step(
         seconds = TARGET_SECONDS
     stored = await run_to_change(request, id)  # Depends costs time, and this is the busiest route.
     stopped = await stored.advance(how.steps, how.epochs, how.target_loss, seconds)
-    return Stepped(**vars(await stored.summary()), stopped=stopped)
+    return answer(stored, Stepped(**vars(await stored.summary()), stopped=stopped))
 
 
 @router.post("/networks/{id}/fork", status_code=201)
