@@ -39,6 +39,8 @@ def prepare(extra: str = "") -> None:
     """Install the project with an extra, unless .venv already has it for this pyproject.toml."""
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Backprop Playground needs Python 3.11 or newer, not {sys.version.split()[0]}.")
+    # Nothing is compiled when it is installed, so with this every start takes seconds more.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # An environment holds absolute paths, so a checkout that has moved needs a new one.
     home = VENV / "made-for"
     if not (program("python").exists() and _holds(home, str(ROOT))):

@@ -16,6 +16,7 @@ import numpy as np
 from backprop_playground.core.checking.programs.program import Program
 from backprop_playground.core.checking.programs.reading.imports import supply_old_names
 from backprop_playground.core.checking.programs.report import Report
+from backprop_playground.core.checking.programs.running.state import LIBRARIES
 from backprop_playground.core.checking.programs.running.watchers import IDLE, Stopped
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -45,7 +46,10 @@ def guard(scratch: Path) -> None:
         for it in arguments[: 1 if is_writing else CHANGING.get(event, 0)]:
             if isinstance(it, int) or it in (os.devnull, ":memory:"):
                 continue
-            if not Path(os.fsdecode(it)).resolve().is_relative_to(scratch):
+            path = os.path.normpath(os.fsdecode(it))
+            # Without their bytecode, libraries would take seconds to load in every check.
+            is_bytecode = path.startswith(LIBRARIES) and "__pycache__" in Path(path).parts
+            if not (is_bytecode or Path(os.fsdecode(it)).resolve().is_relative_to(scratch)):
                 raise PermissionError(f"a checked program may not change {it}")
 
     sys.addaudithook(check)

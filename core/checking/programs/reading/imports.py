@@ -49,6 +49,8 @@ class Importer(MetaPathFinder, Loader):
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         top = name.partition(".")[0]
+        if top == "backprop_playground":  # a checkout may well lie near the program
+            return None
         if top == "cupy" and top in self.optional:
             raise ImportError(name)
         if top in NEVER_LOADED or name in RENAMED or isinstance(sys.modules.get(top), AbsentModule):
