@@ -28,7 +28,8 @@ Start with `POST /api/networks` and the body `{}`. `layers` lists layers 1 … L
 has a row per unit, and other matrices a row per sample. Looking never changes a run.
 """
 
-# FastAPI hides this one by changing the filters for a moment, which a compiling thread can undo.
+# FastAPI hides this one with `catch_warnings`, which is not safe in threads: Numba uses it too, and
+# puts back its own copy of the filters. A filter that is set before either starts is in every copy.
 warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
 
 
