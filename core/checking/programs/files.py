@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -19,8 +18,10 @@ import psutil
 from backprop_playground.core.checking.programs.findings import Unchecked
 from backprop_playground.core.checking.programs.report import Report
 
-SECONDS = 30  # of processor time
-WAITING_SECONDS = 120
+# Against a program that hangs. A check counts its work, and ends long before these.
+SECONDS = 90  # of processor time
+WAITING_SECONDS = 120  # in which it does nothing
+GLANCE_SECONDS = 0.1
 MEMORY = 2_000_000_000
 COPIED_BYTES, COPIED_FILES = 100_000_000, 500
 SUFFIXES = (".py", ".ipynb")
@@ -28,7 +29,7 @@ ABOUT_GRADIENTS = re.compile(rb"(?i)back_?(ward|prop)|grad|delta|deriv|weight|tr
 CHILD = (sys.executable, "-P", "-m", f"{__package__}.child")
 QUIET = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    **{"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+    **{"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
     **{"MPLBACKEND": "Agg", "JAX_PLATFORMS": "cpu", "CUDA_VISIBLE_DEVICES": ""},
 }
 
@@ -100,11 +101,11 @@ def check_file(path: Path, name: str = "", options: dict[str, Any] | None = None
 
 def wait_for(child: subprocess.Popen[bytes]) -> str:
     """Returns why it had to be stopped, if it had."""
-    began, family = time.monotonic(), []
+    used, waited, family = 0.0, 0.0, []
     try:
         while True:
             with suppress(subprocess.TimeoutExpired):
-                child.wait(0.1)
+                child.wait(GLANCE_SECONDS)
                 return ""
             with suppress(psutil.Error):
                 # On Windows, a virtual environment's python.exe starts the real one.
@@ -112,8 +113,9 @@ def wait_for(child: subprocess.Popen[bytes]) -> str:
                 family = [process, *(process.children() if psutil.WINDOWS else [])]
                 if sum(it.memory_info().rss for it in family) > MEMORY:
                     return f"It was stopped at {MEMORY / 1e9:g} GB of memory. Try smaller data."
-                used = sum(sum(it.cpu_times()[:2]) for it in family)
-                if used > SECONDS or time.monotonic() - began > WAITING_SECONDS:
+                before, used = used, sum(sum(it.cpu_times()[:2]) for it in family)
+                waited += GLANCE_SECONDS * (used == before)
+                if used > SECONDS or waited > WAITING_SECONDS:
                     return (
                         "It was stopped for taking too long. Name one function, as FILE:FUNCTION."
                     )

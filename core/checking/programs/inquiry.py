@@ -1,7 +1,6 @@
 """The check of one program: first as its author runs it, then by calling what is left."""
 
 import ast
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,9 +23,12 @@ from backprop_playground.core.checking.programs.judging.repair import Repair
 from backprop_playground.core.checking.programs.reading.code import functions_in
 from backprop_playground.core.checking.programs.reading.source import SourceText
 from backprop_playground.core.checking.programs.report import Report
+from backprop_playground.core.checking.programs.running.effort import (
+    Budget,
+)
 from backprop_playground.core.checking.programs.wording import listed
 
-SECONDS = 18  # of processor time; after that nothing new is begun
+SECONDS = 18  # of counted work; after that nothing new is begun
 REPAIR_SECONDS = 4
 
 
@@ -35,11 +37,11 @@ class Inquiry:
         self.report, self.on_news = Report(file), on_news
         self.compared: set[ast.AST] = set()
         self.has_parameters = False  # whether any gradient that was compared is a parameter's
-        self.deadline = time.process_time() + SECONDS
+        self.budget = Budget(SECONDS)
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - time.process_time()
+        return self.budget.seconds_left
 
     def record(self, examination: Examination, otherwise: Fault | None = None) -> bool:
         """Whether it counts. Where nothing is right and no loss is written, we may have misread."""
@@ -159,7 +161,7 @@ class Inquiry:
     ) -> str:
         """Returns why nothing could be checked, if so."""
         attempts = Attempts(recipe, sizes, seconds)
-        for found in attempts.examinations(self.deadline):
+        for found in attempts.examinations(self.budget):
             if isinstance(found, Fault):
                 self.add(None, [found])
             elif subject.only_reshapes and not found.is_right:  # -1 accepts any shape of ours

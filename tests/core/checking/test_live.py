@@ -2,6 +2,8 @@
 
 import importlib.util
 import sys
+import time
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 
 from backprop_playground.core.checking import check_backprop
 from backprop_playground.core.checking.programs.mistakes import MISTAKES
+from backprop_playground.core.checking.programs.running.effort import EFFORT
+from backprop_playground.core.checking.programs.running.watchers import Stopped, Watcher
 
 RIGHT = (Path(__file__).parents[2] / "reference/learners/right_layers.py").read_text("utf-8")
 SOFTMAX = "(grad - (grad * self.p).sum(axis=1, keepdims=True))"
@@ -113,3 +117,23 @@ def test_a_rate_for_each_layer_is_only_a_warning(load):
 def test_a_loss_that_is_a_constant_is_not_called_correct(load):
     module = load("def gradient(W, X, y):\n    miss = X @ W - y\n    return 12345.0, X.T @ miss\n")
     assert check_backprop(module.gradient).mistakes == ["loss_differs"]
+
+
+def test_the_work_of_a_check_is_the_same_whatever_the_clocks_say(load, monkeypatch):
+    text, results = RIGHT.replace("h * (1 - h)", "z * (1 - z)"), []
+    for hours in (0, 1):
+        for clock in ("process_time", "perf_counter", "monotonic"):
+            monkeypatch.setattr(time, clock, count(0, 3600 * hours).__next__)
+        spent, report = EFFORT.spent, check_backprop(load(text).Classifier)
+        results.append((EFFORT.spent - spent, report.faults[0].fix))
+    assert results[0] == results[1] and all(results[0])
+
+
+@pytest.mark.parametrize("seconds_a_turn", [0, 100])
+def test_an_endless_loop_is_stopped_by_its_work_or_else_by_its_time(seconds_a_turn, monkeypatch):
+    monkeypatch.setattr(time, "thread_time", count(0, seconds_a_turn).__next__)
+    watcher = Watcher(0.001)
+    with pytest.raises(Stopped):
+        while True:
+            watcher.turn(0)
+    assert watcher.budget.is_spent == (not seconds_a_turn)

@@ -1,7 +1,6 @@
 """Follows a recipe until its gradients can be judged, and gives the code the benefit of any doubt
 about how it is meant to be called."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -30,6 +29,7 @@ from backprop_playground.core.checking.programs.reading.code import (
     with_changes,
 )
 from backprop_playground.core.checking.programs.reading.sites import CodeSite
+from backprop_playground.core.checking.programs.running.effort import Budget
 from backprop_playground.core.checking.programs.running.loops import LoopFinder
 from backprop_playground.core.checking.programs.running.state import (
     MODULE,
@@ -71,9 +71,9 @@ def kindest(
     other way of calling makes as many gradients right."""
     best: tuple[Choices, Examination] | None = None
     was_wrong: dict[str, Any] = {}
-    deadline = time.process_time() + search.seconds + 1.5
+    budget = Budget(search.seconds + 1.5)
     for tried, choices in enumerate(islice(search, MOST_READINGS)):
-        if time.process_time() > deadline and (tried > 3 or not best):
+        if budget.is_spent and (tried > 3 or not best):
             break
         is_single = choices.taken.get("layout") in ONE_SAMPLE
         if best and takes_batches and is_single and best[0].taken.get("layout") in BATCHES:
@@ -123,7 +123,7 @@ class Attempts:
         self.before = Snapshot({MODULE: self.namespace})
         self.search = Search(self._perform, seconds)
 
-    def examinations(self, deadline: float) -> Iterator[Examination | Fault]:
+    def examinations(self, budget: Budget) -> Iterator[Examination | Fault]:
         try:
             best = kindest(
                 self.search, self._examine, self.recipe.takes_batches, self.recipe.is_layer
@@ -139,7 +139,7 @@ class Attempts:
             if "window" in choices.asked:
                 self.wrong = {it.name for it in examination.judgement.wrong}
                 awkward = self._awkward(choices)
-                yield from takewhile(lambda _: time.process_time() < deadline, awkward)
+                yield from takewhile(lambda _: not budget.is_spent, awkward)
         finally:
             self.before.restore()
 

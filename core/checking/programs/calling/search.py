@@ -2,13 +2,17 @@
 the guesses that got furthest into the code are the ones that are varied next."""
 
 import heapq
-import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from backprop_playground.core.checking.programs.running.effort import (
+    EFFORT,
+    TRIAL,
+    seconds_since,
+)
 from backprop_playground.core.checking.programs.running.state import seed_everything
 from backprop_playground.core.checking.programs.running.step import attempt
 from backprop_playground.core.checking.programs.running.watchers import Ended, Watcher
@@ -46,7 +50,7 @@ class Progress(Watcher):
         self.sites.add(site)
         if type(value) is np.ndarray:
             self.latest = value
-        return value
+        return super().see(site, depth, value)
 
     def turn(self, loop: int) -> bool:
         if self.idle > PATIENCE:
@@ -67,7 +71,7 @@ class Search:
         self.closest: Trial | None = None
 
     def __iter__(self) -> Iterator[Choices]:
-        """Those that run without an error. The time that the caller takes is not counted."""
+        """Those that run without an error. The caller's work is not counted."""
         order, tried, best_at = count(), set[frozenset[tuple[str, int]]](), 0
         waiting: list[tuple[float, int, dict[str, int]]] = [(0, next(order), {})]
         while waiting and max(self.seconds, self.owed) > 0 and len(tried) < best_at + STALLED:
@@ -76,7 +80,7 @@ class Search:
                 continue
             tried.add(key)
             self.owed -= 1
-            began = time.process_time()
+            spent = EFFORT.spent
             trial = self.run(made)
             if not self.closest or trial.progress > self.closest.progress:
                 self.closest, best_at = trial, len(tried)
@@ -87,11 +91,12 @@ class Search:
                         # Getting further counts for most, and then staying near the first guesses.
                         cost = -trial.progress + 3 * len(made) + 0.15 * i + 0.02 * age
                         heapq.heappush(waiting, (cost, next(order), {**made, question: i}))
-            self.seconds -= time.process_time() - began + 2e-4
+            self.seconds -= seconds_since(spent)
             if not trial.error:
                 yield trial.choices
 
     def run(self, made: dict[str, int]) -> Trial:
+        EFFORT.spent += TRIAL
         choices, progress = Choices(made), Progress()
         seed_everything()
         error = attempt(lambda: self.recipe(choices), progress)

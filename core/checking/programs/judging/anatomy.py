@@ -1,6 +1,5 @@
 """Reads one traced run of a step: its parameters, their claimed gradients, and its objectives."""
 
-import time
 from dataclasses import dataclass, replace
 
 from backprop_playground.core.checking.programs.judging import claims, objectives
@@ -240,9 +239,9 @@ def add_inner_claims(
 def losses_apart(step: TracedStep) -> list[CandidateLoss]:
     if not step.afterwards:
         return []
-    trace, began = Trace(0.1), time.process_time()
+    trace = Trace(0.1)
     step.run_afterwards(trace, [])
-    if time.process_time() - began > 0.1:  # it would be run at every probe
+    if trace.budget.is_spent:  # it would be run at every probe
         trace = Trace()
     sources = {i for i, it in enumerate(trace.events) if not it.inputs}
     found = list(objectives.own_losses(trace, sources, set(), set()))[:4]

@@ -1,7 +1,6 @@
 """Finds the first statement whose inputs are right and whose result is not."""
 
 import ast
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,9 @@ from backprop_playground.core.checking.programs.judging.claims import TracedPara
 from backprop_playground.core.checking.programs.judging.examination import Examination
 from backprop_playground.core.checking.programs.judging.measure import Slopes, fit
 from backprop_playground.core.checking.programs.reading.sites import SITES, CodeSite
+from backprop_playground.core.checking.programs.running.effort import (
+    Budget,
+)
 
 SECONDS = 1.0
 DIRECTIONS = 3
@@ -39,13 +41,13 @@ class Blame:
     def _true_gradients(self) -> set[int]:
         """The values of the backward pass that are the gradient by some value of the forward."""
         events, objective = self.trace.events, self.examination.judgement.objective
-        random, deadline, found = np.random.default_rng(0), time.process_time() + SECONDS, set()
+        random, budget, found = np.random.default_rng(0), Budget(SECONDS), set()
         by_size: dict[int, list[int]] = {}
         for it in self.backward:
             by_size.setdefault(events[it].value.size, []).append(it)
         for at, turn, position in self._uses():
             shape, size = events[position].value.shape, events[position].value.size
-            if time.process_time() > deadline or size not in by_size:
+            if budget.is_spent or size not in by_size:
                 continue
             directions = [random.normal(size=shape) for _ in range(DIRECTIONS if size > 1 else 1)]
             measure = self.examination.measured.of_event

@@ -15,6 +15,7 @@ from backprop_playground.core.checking.programs.judging.claims import (
 )
 from backprop_playground.core.checking.programs.judging.objectives import CandidateLoss, Samples
 from backprop_playground.core.checking.programs.reading.sites import SITES
+from backprop_playground.core.checking.programs.running.effort import EFFORT, FIT
 from backprop_playground.core.checking.programs.running.state import StoredVariable
 from backprop_playground.core.checking.programs.running.step import Point, TracedStep
 from backprop_playground.core.checking.programs.running.watchers import Nudge, Sampler, Stopped
@@ -54,6 +55,7 @@ class Slopes(NamedTuple):
 
 def fit(claimed: Array, slopes: Slopes, own: Array | None, tolerance: float = TOLERANCE) -> Fit:
     """Up to a factor. `own` is the parameter's own share of each direction, for weight decay."""
+    EFFORT.spent += FIT
     count = len(claimed)
     usable = slopes.usable[:count]
     claimed, true, blur = (

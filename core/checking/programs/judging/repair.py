@@ -2,7 +2,6 @@
 
 import ast
 import re
-import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
@@ -31,6 +30,11 @@ from backprop_playground.core.checking.programs.judging.patches import (
 from backprop_playground.core.checking.programs.judging.surroundings import Surroundings
 from backprop_playground.core.checking.programs.reading.instrument import Changes
 from backprop_playground.core.checking.programs.reading.sites import SITES, CodeSite
+from backprop_playground.core.checking.programs.running.effort import (
+    EFFORT,
+    GUESS,
+    Budget,
+)
 
 
 class Culprit(NamedTuple):
@@ -48,7 +52,7 @@ class Repair:
     def __init__(self, examination: Examination, seconds: float) -> None:
         self.examination, self.step = examination, examination.step
         self.blame = Blame(examination)
-        self.deadline = time.process_time() + seconds
+        self.budget = Budget(seconds)
         self.kept: list[tuple[Patch, list[TracedParameter]]] = []
         self.current = examination.judgement
         self.arounds: dict[CodeSite, Surroundings] = {}
@@ -139,6 +143,7 @@ class Repair:
             distance = min(position, 3) + 6 * (position >= self.blame.near)
             arounds[site] = around = Surroundings(self.blame, site)
             guesses += [(distance + 2 * it.rank, site, it) for it in Guesser(around).all()]
+        EFFORT.spent += GUESS * len(guesses)
         guesses.sort(key=lambda it: it[0])
         for position, (_, site, guess) in enumerate(guesses):
             yield patch_of(site, [guess])
@@ -180,9 +185,11 @@ class Repair:
             yield from old_weights_kept(Surroundings(self.blame, reader), name, uses)  # type: ignore[arg-type]
 
     def _find_patch(self, parameter: TracedParameter, suspects: list[CodeSite]) -> bool:
+        if self.budget.is_spent:
+            return False
         tried = set()
         for patch in self._patches(parameter, suspects):
-            if time.process_time() > self.deadline:
+            if self.budget.is_spent:
                 break
             if not patch or (key := (patch.site.source, *patch.splices)) in tried:
                 continue

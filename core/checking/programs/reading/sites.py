@@ -34,7 +34,7 @@ class CodeSite:
         called = isinstance(self.node, ast.Call) and isinstance(node, ast.Name)
         return ast.unparse(node) if called else type(node).__name__
 
-    @property
+    @cached_property
     def is_variable(self) -> bool:
         return isinstance(self.node, ast.Name | ast.Attribute | ast.Subscript)
 

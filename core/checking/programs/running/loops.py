@@ -7,7 +7,6 @@ as a step. Inner loops finish a turn first, so the step found is the smallest th
 import ast
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -105,16 +104,15 @@ class LoopFinder(Watcher):
     def _try(self, loop: OpenLoop, goes_on: bool = False) -> bool | None:
         if not loop.step:
             return False
-        began = time.process_time()
-        now = Snapshot({"then": loop.step.roots, "now": variables_of(loop.frame)})
-        try:
-            if answer := self.is_training(loop.step, goes_on and loop.retries > 1):
-                self.training |= {loop.at, *(it.at for it in self.open)}
-                self.open.clear()
-            return answer
-        finally:
-            now.restore()
-            self.deadline += time.process_time() - began
+        with self.paused():
+            now = Snapshot({"then": loop.step.roots, "now": variables_of(loop.frame)})
+            try:
+                if answer := self.is_training(loop.step, goes_on and loop.retries > 1):
+                    self.training |= {loop.at, *(it.at for it in self.open)}
+                    self.open.clear()
+                return answer
+            finally:
+                now.restore()
 
 
 def may_train(loop: CodeSite) -> bool:

@@ -1,7 +1,6 @@
 """Runs a program one statement at a time, and goes on where one fails."""
 
 import ast
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from types import CodeType
@@ -61,14 +60,13 @@ def run_lines(
     """Returns the failures. Once the time is up, or `after_each` is true, loops get no time."""
     failures, is_hurried = [], False
     for line in lines:
-        watcher.deadline = time.process_time() + (0.02 if is_hurried or seconds < 0 else 1.5)
-        allowed = watcher.deadline
-        began = time.process_time()
+        allowed = 0.02 if is_hurried or seconds < 0 else 1.5
+        watcher.allow(allowed)
         if error := attempt(partial(line.run, namespace), watcher):
             failures.append((line, error))
             for name in line.assigned:
                 namespace.setdefault(name, Absent(name))
         if not isinstance(line.node, DEFINING):
-            seconds -= time.process_time() - began - (watcher.deadline - allowed)
+            seconds -= allowed - watcher.budget.seconds_left
         is_hurried = after_each()
     return failures

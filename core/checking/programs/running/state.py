@@ -14,6 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from backprop_playground.core.arrays import Array
+from backprop_playground.core.checking.programs.running.effort import (
+    EFFORT,
+    NUMBER,
+    PART,
+    VALUE,
+)
 from backprop_playground.core.checking.programs.running.numbers import (
     FLOATS,
     as_numpy,
@@ -198,8 +204,12 @@ class Snapshot:
                 self.boxes.append((vars(box), vars(box).copy()))
             elif inside and not isinstance(box, tuple | FunctionType | MethodType):
                 self.boxes.append((box, inside))
+        self.price = sum(PART + VALUE * len(it) for _, it in self.boxes)
+        self.price += sum(PART + NUMBER * it.size for _, it in self.arrays)
+        EFFORT.spent += self.price
 
     def restore(self) -> None:
+        EFFORT.spent += self.price
         for box, contents in self.boxes:
             if isinstance(box, list):
                 box[:] = contents

@@ -13,6 +13,11 @@ from backprop_playground.core.checking.programs.reading.code import (
 )
 from backprop_playground.core.checking.programs.reading.instrument import Changes
 from backprop_playground.core.checking.programs.reading.sites import CodeSite
+from backprop_playground.core.checking.programs.running.effort import (
+    EDIT,
+    EFFORT,
+    RUN,
+)
 from backprop_playground.core.checking.programs.running.state import (
     Snapshot,
     StoredVariable,
@@ -76,6 +81,7 @@ class TracedStep:
     @contextmanager
     def edited(self, site: CodeSite, changes: Changes) -> Iterator[None]:
         """With some statements near `site` changed."""
+        EFFORT.spent += EDIT
         action = self.action
         in_function = any(type(it).__name__ == "FunctionDef" for it in site.scope)
         try:
@@ -91,6 +97,7 @@ class TracedStep:
 
 
 def attempt(action: Action, watcher: Watcher) -> BaseException | None:
+    EFFORT.spent += RUN
     try:
         with watcher.watching():
             action()

@@ -8,6 +8,10 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.checking.programs.reading.sites import SITES, CodeSite
+from backprop_playground.core.checking.programs.running.effort import (
+    EFFORT,
+    EVENT,
+)
 from backprop_playground.core.checking.programs.running.numbers import (
     as_numpy,
     is_array,
@@ -53,6 +57,7 @@ class Trace(Watcher):
         self.numbers = 0
 
     def see(self, site: int, depth: int, value: Any) -> Any:
+        super().see(site, depth, value)
         inputs, facts = self._taken(site, depth), SITES[site]
         is_ours, self.returned = value is self.returned and value is not None, None
         if facts.operation in SHAPE_ONLY or is_ours:
@@ -106,6 +111,7 @@ class Trace(Watcher):
         return item
 
     def _taken(self, site: int, depth: int) -> list[int]:
+        EFFORT.spent += EVENT
         self.turns[site] += 1
         inputs = self.pending[depth:]
         del self.pending[depth:]

@@ -12,6 +12,15 @@ import numpy as np
 
 from backprop_playground.core.arrays import Array
 from backprop_playground.core.checking.programs.reading.sites import GIVEN
+from backprop_playground.core.checking.programs.running.effort import (
+    ARRAY,
+    EFFORT,
+    EVENT,
+    TURN,
+    VALUE,
+    Budget,
+    price_of_array,
+)
 from backprop_playground.core.checking.programs.running.numbers import (
     as_numpy,
     is_array,
@@ -19,6 +28,7 @@ from backprop_playground.core.checking.programs.running.numbers import (
     overwrite,
 )
 
+HANGING = 8  # times as long as a run's budget should take
 IN_PLACE: dict[str, Any] = {
     "Add": operator.iadd,
     "Sub": operator.isub,
@@ -50,7 +60,22 @@ class Watcher:
     forgiving = suppress(Exception)
 
     def __init__(self, seconds: float = 3) -> None:
-        self.deadline = time.process_time() + seconds
+        self.allow(seconds)
+
+    def allow(self, seconds: float) -> None:
+        """Loops are stopped after this much more counted work."""
+        self.budget = Budget(seconds)
+        # What a library does for a program is not counted, and a loop of that would hang.
+        self.hangs_at = time.thread_time() + HANGING * (seconds + 0.1)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        spent, began = EFFORT.spent, time.thread_time()
+        try:
+            yield
+        finally:
+            self.budget.end += EFFORT.spent - spent
+            self.hangs_at += time.thread_time() - began
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -62,6 +87,7 @@ class Watcher:
             names["_watcher"] = before
 
     def see(self, site: int, depth: int, value: Any) -> Any:
+        EFFORT.spent += price_of_array(site, value) if type(value) is np.ndarray else VALUE
         return value
 
     def wrote(self, site: int, depth: int, value: Any) -> Any:
@@ -72,6 +98,7 @@ class Watcher:
         self, site: int, depth: int, value: Any, box: Any, index: Any, change: str | None, old: int
     ) -> None:
         """`box[index] = value`, or with a change such as `+=`."""
+        EFFORT.spent += ARRAY
         whole = is_array(box)
         if change:
             before = box[index] if whole else self.see(old, self.depth, box[index])
@@ -128,7 +155,8 @@ class Watcher:
 
     def turn(self, loop: int) -> bool:
         """Whether to leave the loop."""
-        if time.process_time() > self.deadline:
+        EFFORT.spent += TURN
+        if self.budget.is_spent or time.thread_time() > self.hangs_at:
             raise Stopped("it took too long")
         return False
 
@@ -136,7 +164,7 @@ class Watcher:
         pass
 
 
-IDLE = Watcher(float("inf"))
+IDLE = Watcher(1e9)
 
 
 class Nudge(NamedTuple):
@@ -155,12 +183,14 @@ class Sampler(Watcher):
         self.values: dict[int, list[Array]] = defaultdict(list)
 
     def see(self, site: int, depth: int, value: Any) -> Any:
+        EFFORT.spent += price_of_array(site, value) if type(value) is np.ndarray else VALUE
         return self._sample(site, value, False) if site in self.sites else value
 
     def wrote(self, site: int, depth: int, value: Any) -> Any:
         return self._sample(site, value, True) if site in self.sites else value
 
     def _sample(self, site: int, value: Any, in_place: bool) -> Any:
+        EFFORT.spent += EVENT
         numbers = np.array(np.nan)
         with suppress(TypeError, ValueError):
             numbers = as_numpy(value)

@@ -64,6 +64,7 @@ class StatedCall:
         self.layers, self.has_biases = range(1, len(sizes)), True
         self.scale = sizes[-1] if statement.reduction == "elementwise_mean" else 1
         self.roots: dict[str, Any] = {}
+        self.questions: dict[str, tuple[Network, Record]] = {}
         random = random_for("network")
         for k in self.layers:
             weights = random.normal(0, sizes[k - 1] ** -0.5, (sizes[k], sizes[k - 1]))
@@ -124,11 +125,14 @@ class StatedCall:
             l1=self.scale * statement.l1,
             l2=self.scale * statement.l2,
         )
+        self._fill(network)
+        return network, record_of(network, self.inputs, self.targets)
+
+    def _fill(self, network: Network) -> None:
         for k in self.layers:
             weights = self.roots[f"W{k}"]
             network.W[k][...] = weights.T if self.is_transposed else weights
             network.b[k][...] = self.roots[f"b{k}"].ravel() * self.has_biases
-        return network, record_of(network, self.inputs, self.targets)
 
     def case(self, output: str, given: Any) -> GradientCase:
         network, record = self.question(output)
@@ -136,7 +140,10 @@ class StatedCall:
 
     def losses(self, output: str) -> Array:
         """The objective, and the same without its penalty."""
-        network, record = self.question(output)
+        if output not in self.questions:  # a search asks thousands of times
+            self.questions[output] = self.question(output)
+        network, record = self.questions[output]
+        self._fill(network)
         forward(record)
         return np.array([(cost(record) + it) / self.scale for it in (penalty(network), 0)])
 
