@@ -10,12 +10,13 @@ from typing import Any
 
 from llvmlite import binding
 
-from backprop_playground.core.compiled import bridge, kernels, products, rows, team
+from backprop_playground.core.compiled import bridge, descent, kernels, products, rows, team
 from backprop_playground.core.compiled.cores import HELPERS, MOST_HELPERS, usable_cores
 from backprop_playground.core.compiled.linked import LINKED
 from backprop_playground.core.compiled.memory import Matrix
 from backprop_playground.core.formulas import chance
 from backprop_playground.core.formulas import kernels as plain
+from backprop_playground.core.training import optimizers
 from backprop_playground.core.training.loop import train
 
 CORE = Path(__file__).parents[1]
@@ -44,6 +45,7 @@ BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
     **{it: partial(kernels.elementwise, formula) for it, formula in plain.ELEMENTWISE.items()},
     **{it: partial(kernels.broadcasting, formula) for it, formula in plain.BROADCASTING.items()},
     **{it: partial(kernels.one_of, formulas) for it, formulas in plain.CHOICES.items()},
+    optimizers.optimize: descent.optimize,
 }
 
 for kernel, body in BODIES.items():

@@ -34,7 +34,7 @@ class Helpers:
     """Threads that wait in compiled code for calls to make, for as long as a loop wants them."""
 
     def __init__(self) -> None:
-        self.board = (ctypes.c_int64 * 8)()  # its first word says whether they are wanted
+        self.board = (ctypes.c_int64 * 8)()  # its first word says how many are wanted
         self._count = self._loops = 0
         self._turns = threading.Semaphore(0)
         self._counting = threading.Lock()
@@ -59,7 +59,8 @@ class Helpers:
             self._loops += 1
             began = time.perf_counter()
             is_idle = self._count and self._loops == 1 and began >= self._resting_until
-            self.board[0] = is_helped = bool(is_idle and alone and alone.tries >= TRIES_ALONE)
+            is_helped = bool(is_idle and alone and alone.tries >= TRIES_ALONE)
+            self.board[0] = self._count * is_helped
         try:
             if is_helped:
                 self._turns.release(self._count)

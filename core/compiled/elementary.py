@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
-from scipy.special import erfcx, ndtr
 
 from backprop_playground.core.compiled.values import (
     FLOAT32,
@@ -108,6 +107,8 @@ def wave(x: Value, phase: float) -> Value:
 
 def normal_cdf(x: Value) -> Value:
     """The tail is t·P(t)·exp(−z²) with t = 2/(2 + z), and P interpolates SciPy's erfcx."""
+    from scipy.special import erfcx  # slow to import, and not needed once this is compiled
+
     fit = Chebyshev.interpolate(lambda u: erfcx(4 / (u + 1) - 2) / (u + 1), by_precision(x, 10, 24))
     z = x.intrinsic("fabs") * math.sqrt(0.5)
     t = 2 / (2 + z)
@@ -117,22 +118,20 @@ def normal_cdf(x: Value) -> Value:
 
 
 FUNCTIONS.update(
-    {
-        ndtr: normal_cdf,
-        np.abs: lambda x: x.intrinsic("fabs"),
-        np.cos: lambda x: wave(x, 0.5),
-        np.exp: exp,
-        np.expm1: expm1,
-        np.log: log,
-        np.log1p: log1p,
-        np.maximum: larger,
-        np.minimum: smaller,
-        np.ones_like: lambda x: Value(converted(1, x.ir.type)),
-        np.sign: lambda x: where(x > 0, 1, where(x < 0, -1, x)),
-        np.sin: lambda x: wave(x, 0),
-        np.sqrt: lambda x: x.intrinsic("sqrt"),
-        np.square: lambda x: x * x,
-        np.tanh: tanh,
-        np.where: where,
-    }
+    absolute=lambda x: x.intrinsic("fabs"),
+    cos=lambda x: wave(x, 0.5),
+    exp=exp,
+    expm1=expm1,
+    log=log,
+    log1p=log1p,
+    maximum=larger,
+    minimum=smaller,
+    ndtr=normal_cdf,
+    ones_like=lambda x: Value(converted(1, x.ir.type)),
+    sign=lambda x: where(x > 0, 1, where(x < 0, -1, x)),
+    sin=lambda x: wave(x, 0),
+    sqrt=lambda x: x.intrinsic("sqrt"),
+    square=lambda x: x * x,
+    tanh=tanh,
+    where=where,
 )

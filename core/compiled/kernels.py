@@ -103,8 +103,10 @@ def column_sums(matrix: Matrix, out: Matrix) -> None:
         out.store(column, sums.value, count)
 
 
-def draw_mask(seed: Value, draw: Value, threshold: Value, scale: Value, out: Matrix) -> None:
+def draw_mask(
+    seed: Value, draw: Value, first: Value, threshold: Value, scale: Value, out: Matrix
+) -> None:
     lanes = Value(with_element(out.register, INT64)(list(range(out.width))))
     for offset, count in registers(out.size, out.width):
-        survives = kept(lanes + offset, seed, draw, threshold)
+        survives = kept(lanes + (first + offset), seed, draw, threshold)
         out.store(offset, where(survives, out.filled(scale), 0), count)

@@ -1,11 +1,10 @@
 """Bodies that take long to compile are compiled once, and everything calls them by name."""
 
 from collections.abc import Callable
-from typing import Any
 
 from llvmlite import ir
 
-from backprop_playground.core.compiled.memory import Matrix
+from backprop_playground.core.compiled.memory import LAYOUT, Matrix
 from backprop_playground.core.compiled.values import (
     FLOAT32,
     FLOAT64,
@@ -17,8 +16,7 @@ from backprop_playground.core.compiled.values import (
     word,
 )
 
-FIELDS = "rows", "columns", "row_step", "column_step"
-WORDS = 1 + len(FIELDS)  # for each operand
+WORDS = 1 + len(LAYOUT)  # for each operand
 TAKES_ADDRESS = ir.FunctionType(ir.VoidType(), [INT64])
 
 LINKED: list["Linked"] = []  # each may call those before it
@@ -35,17 +33,19 @@ class Linked:
         return f"backprop_{self.body.__name__}_{precision}"
 
     def __call__(self, *operands: Matrix) -> None:
-        words = words_on_stack(WORDS * len(operands))
-        emit().call(self.function(operands[0]), [pack(operands, words).ir])
+        call_at(self.address(operands[0]), operands)
 
-    def function(self, like: Matrix) -> Any:
-        return declared(self.symbol(like.filled(0).dtype.name), TAKES_ADDRESS)
+    def address(self, like: Matrix) -> Value:
+        function = declared(self.symbol(like.filled(0).dtype.name), TAKES_ADDRESS)
+        return Value(emit().ptrtoint(function, INT64))
 
     def unpack(self, precision: str, address: Value) -> None:
-        """Writes the body. An operand that is called `rows` holds whole numbers."""
+        """Writes the body. An operand that is called `rows` or `words` holds whole numbers."""
+
+        number = FLOAT32 if precision == "float32" else FLOAT64
 
         def operand(n: int, name: str) -> Matrix:
-            element = INT64 if name == "rows" else FLOAT32 if precision == "float32" else FLOAT64
+            element = INT64 if name in ("rows", "words") else number
             data, *fields = (word(address.ir, WORDS * n + m) for m in range(WORDS))
             rows, columns, row_step, column_step = map(Value, fields)
             pointer = emit().inttoptr(data, element.as_pointer())
@@ -55,14 +55,22 @@ class Linked:
         self.body(*(operand(*it) for it in enumerate(names)))
 
 
+def call_at(address: Value, operands: tuple[Matrix, ...]) -> None:
+    call_with(address, as_words(operands, words_on_stack(WORDS * len(operands))))
+
+
+def call_with(address: Value, argument: Value) -> None:
+    emit().call(emit().inttoptr(address.ir, TAKES_ADDRESS.as_pointer()), [argument.ir])
+
+
 def words_on_stack(count: int) -> Matrix:
     return Matrix.of(on_stack(INT64, count), INT64, Value(INT64(1)), Value(INT64(count)))
 
 
-def pack(operands: tuple[Matrix, ...], words: Matrix) -> Value:
+def as_words(operands: tuple[Matrix, ...], words: Matrix) -> Value:
     """Returns the address of the words."""
     for n, it in enumerate(operands):
-        values = it.location, *(getattr(it, name) for name in FIELDS)
+        values = it.location, *(getattr(it, name) for name in LAYOUT)
         for m, value in enumerate(values):
             words[WORDS * n + m] = value
     return words.location

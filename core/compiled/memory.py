@@ -17,6 +17,7 @@ from backprop_playground.core.compiled.values import (
     emit,
     loop,
     mangled,
+    on_stack,
     smaller,
     when,
     where,
@@ -27,6 +28,8 @@ WIDE = "+avx512f" in FEATURES
 REGISTER_BYTES = 64 if WIDE else 32
 # AVX2 has 16 of 32 bytes. NEON's 32 of 16 bytes are used in pairs, which comes to the same.
 REGISTERS = 32 if WIDE else 16
+
+LAYOUT = "rows", "columns", "row_step", "column_step"
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,20 @@ class Matrix:
     def register(self) -> Any:
         return ir.VectorType(self.element, self.width)
 
+    @property
+    def registers_in_a_row(self) -> Value:
+        return self.columns.parts(self.width)
+
+    @property
+    def is_turned(self) -> Value:
+        """Whether it lies column after column, as the code runs."""
+        return self.column_step > 1
+
+    def room(self, rows: int, columns: int) -> "Matrix":
+        """For such numbers, on the stack."""
+        data = emit().bitcast(on_stack(self.register, rows * columns // self.width), self.data.type)
+        return Matrix.of(data, self.element, self.rows.like(rows), self.rows.like(columns))
+
     def filled(self, number: Any) -> Value:
         return Value(converted(number, self.register))
 
@@ -98,11 +115,8 @@ class Matrix:
     def unless(self, condition: Value, other: "Matrix") -> "Matrix":
         """Which of the two, as the code runs."""
         data = emit().select(condition.ir, other.data, self.data)
-        names = "rows", "columns", "row_step", "column_step"
-        rows, columns, *steps = (
-            where(condition, getattr(other, it), getattr(self, it)) for it in names
-        )
-        return Matrix(data, self.element, rows, columns, steps[0], steps[1])
+        sizes = {it: where(condition, getattr(other, it), getattr(self, it)) for it in LAYOUT}
+        return replace(self, data=data, transposed=False, **sizes)  # type: ignore[arg-type]
 
     def unit_step(self) -> "Matrix":
         """For one whose columns are known to be neighbours."""

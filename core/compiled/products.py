@@ -1,34 +1,35 @@
-"""Matrix products, cut into parts for cores, panels for the cache and tiles for registers."""
+"""Matrix products: which of the ways to take, and how to share a large one between cores."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from backprop_playground.core.compiled import team
-from backprop_playground.core.compiled.linked import WORDS, Linked, pack, words_on_stack
-from backprop_playground.core.compiled.memory import WIDE, Matrix, registers
-from backprop_playground.core.compiled.tiles import (
-    SPAN,
-    dotted_rows,
-    turn,
-    weighted_rows,
+from backprop_playground.core.compiled import sparse, team
+from backprop_playground.core.compiled.linked import Linked, call_at
+from backprop_playground.core.compiled.memory import Matrix
+from backprop_playground.core.compiled.panels import (
+    SMALL,
+    WORTH_PACKING,
+    in_panels,
+    start_of,
+    transposed_panels,
 )
+from backprop_playground.core.compiled.tiles import SPAN, dotted_rows, turning_cost, weighted_rows
 from backprop_playground.core.compiled.values import (
-    INT64,
     Value,
+    Variable,
     either,
-    emit,
     loop,
-    on_stack,
+    smaller,
     when,
     where,
 )
 
-PANEL_DEPTH = 128 if WIDE else 256  # a panel of the right-hand factor stays in the nearest cache
-BLOCK_ROWS = 504  # and this much of the left-hand one in the next
-SMALL = 8_192  # numbers in a factor that is in the nearest cache as it is
-WORTH_SHARING = 1_500_000  # multiply-adds
-MOST_PARTS = 8
+WORTH_PLANNING, WORTH_SHARING = 200_000, 1_500_000  # multiply-adds
+# Turning a transposed factor round pays only from this many rows on. Short dot products waste
+# the most, and a result that is narrower than a register gains the least.
+ROWS_IF_SHORT, ROWS_IF_LONG, ROWS_IF_NARROW = 8, 32, 1024
+LONG = 128
 
 
 def affine(inputs: Matrix, weights: Matrix, biases: Matrix, out: Matrix) -> None:
@@ -56,88 +57,71 @@ def each(turn_left: bool, turn_right: bool) -> Callable[[Matrix, Matrix, Value, 
 
 
 def product(*operands: Matrix) -> None:
-    """out = start + left · right. The way depends on the sizes alone, and so do the bits."""
+    """out = start + left · right. Only dot products add in another order, and sizes choose them."""
     left, right, _, out = operands
-
-    def by(whole: Linked, in_parts: Linked) -> Callable[[], None]:
-        is_shared = (out.size * left.columns >= WORTH_SHARING) & (team.read(team.WANTED) > 0)
-        return lambda: either(is_shared, lambda: in_parts(*operands), lambda: whole(*operands))
-
-    if right.transposed:  # turning it round pays only if enough rows use the result
-        enough = where(
-            out.columns < out.width,
-            out.rows.like(1024),
-            where(left.columns > 128, out.rows.like(32), 8),
-        )
-        either(out.rows < enough, by(dotted_rows, shared_dotted_rows), by(in_panels, shared_panels))
+    work = out.size * left.columns
+    way = where(work < WORTH_PLANNING, in_panels.address(out), cheapest.address(out))
+    if right.transposed:
+        enough = where(left.columns > LONG, work.like(ROWS_IF_LONG), ROWS_IF_SHORT)
+        enough = where(out.columns < out.width, ROWS_IF_NARROW, enough)
+        dots = where(work < WORTH_SHARING, dotted_rows.address(out), many_dots.address(out))
+        way = where(out.rows < enough, dots, way)
     else:
         is_one_panel = (out.columns <= SPAN * out.width) & (right.size <= SMALL)
-        either(is_one_panel, lambda: weighted_rows(*operands), by(in_panels, shared_panels))
+        way = where(is_one_panel, weighted_rows.address(out), way)
+    call_at(way, operands)
 
 
 @Linked
-def in_panels(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
-    span = SPAN * out.width
-    room = emit().bitcast(on_stack(out.register, PANEL_DEPTH * SPAN), out.data.type)
-    packed = Matrix.of(room, out.element, out.rows.like(PANEL_DEPTH), out.rows.like(span))
-    is_turned = right.column_step > 1
-    is_packed = is_turned | ((right.size > SMALL) & (out.rows >= 32) & (right.row_step > span))
-    for top in loop(0, out.rows, BLOCK_ROWS):
-        for k in loop(0, left.columns, PANEL_DEPTH):
-            for column in loop(0, out.columns, span):
-                panel, sums = (
-                    right.part(k, PANEL_DEPTH, column, span),
-                    out.part(top, BLOCK_ROWS, column, span),
-                )
-                with when(is_packed):
-                    either(
-                        is_turned,
-                        partial(turn, panel, packed),
-                        partial(pack_rows, panel, packed),
-                    )
-                begun = replace(start.part(top, BLOCK_ROWS, column, span), rows=start.rows)
-                weighted_rows(
-                    left.part(top, BLOCK_ROWS, k, PANEL_DEPTH),
-                    panel.unless(is_packed, packed),
-                    begun.unless(k > 0, sums),
-                    sums,
-                )
+def many_dots(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
+    operands = left, right, start, out
+    shared = partial(in_parts, dotted_rows.address(out), out.rows.like(out.width), *operands)
+    either(team.is_at_hand(), shared, partial(dotted_rows, *operands))
 
 
-def pack_rows(panel: Matrix, packed: Matrix) -> None:
-    for k in loop(0, panel.rows):
-        for at, count in registers(panel.columns, panel.width):
-            packed.store(packed.offset(k, at), panel.load(panel.row_step * k + at, count))
+@Linked
+def cheapest(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
+    """Costs are counted in multiply-adds of whole registers."""
+    operands = left, right, start, out
+    straight = cost_in_panels(left, right)
+    transposed = cost_in_panels(right.flipped(), left.flipped())
+    transposed += turning_cost(out) * (1 + smaller(start.rows, 1))
+    is_shared = (out.size * left.columns >= WORTH_SHARING) & team.is_at_hand()
+
+    way, span = Variable(in_panels.address(out)), Variable(out.rows.like(SPAN))
+    with when((transposed < straight) & ~is_shared):  # each part would turn all of `left`
+        way.value = transposed_panels.address(out)
+    with when(sparse.cost(left, right) < smaller(straight, transposed)):
+        way.value, span.value = sparse.sparse_panels.address(out), out.rows.like(sparse.SPAN)
+    shared = partial(in_parts, way.value, span.value * out.width, *operands)
+    either(is_shared, shared, partial(call_at, way.value, operands))
 
 
-def shared(whole: Linked, grain: int) -> Linked:
-    """The product in parts of its columns, `grain` registers at a time, or else of its rows."""
+def cost_in_panels(left: Matrix, right: Matrix) -> Value:
+    return left.size * right.registers_in_a_row + where(right.is_turned, turning_cost(right), 0)
 
-    def body(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
-        def rounded_up(size: Value, unit: int) -> Value:
-            return (size + MOST_PARTS * unit - 1) // (MOST_PARTS * unit) * unit
 
-        by_columns = (out.columns > grain * out.width) & (out.rows < 4 * out.columns)
-        height = where(by_columns, out.rows, rounded_up(out.rows, 24))
-        width = where(by_columns, rounded_up(out.columns, grain * out.width), out.columns)
-        count = where(
-            by_columns, (out.columns + width - 1) // width, (out.rows + height - 1) // height
+def in_parts(
+    way: Value, grain: Value, left: Matrix, right: Matrix, start: Matrix, out: Matrix
+) -> None:
+    """In parts of the result's columns, each a multiple of `grain`, or else of its rows.
+
+    The rows of a weight gradient are units, as the columns of the sums are. Cut by units, each
+    core meets the same weights all through a step.
+    """
+    by_units = left.is_turned & (out.rows >= WORTH_PACKING * team.size())
+    by_columns = ~by_units & (out.columns > grain) & (out.rows < 4 * out.columns)
+    height = where(by_units, out.rows.parts(team.size()), team.part_of(out.rows, 24))
+    height = where(by_columns, out.rows, height)
+    width = where(by_columns, team.part_of(out.columns, grain), out.columns)
+
+    def part(i: Value) -> tuple[Matrix, ...]:
+        top, column = where(by_columns, 0, i * height), where(by_columns, i * width, 0)
+        return (
+            left.part(top, height, 0, left.columns),
+            right.part(0, right.rows, column, width),
+            start_of(start, top, height, column, width),
+            out.part(top, height, column, width),
         )
-        calls, words = words_on_stack(2 * MOST_PARTS), words_on_stack(4 * WORDS * MOST_PARTS)
-        for i in loop(0, count):
-            top, column = where(by_columns, 0, i * height), where(by_columns, i * width, 0)
-            operands = (
-                left.part(top, height, 0, left.columns),
-                right.part(0, right.rows, column, width),
-                replace(start.part(top, height, column, width), rows=start.rows),
-                out.part(top, height, column, width),
-            )
-            calls[2 * i] = Value(emit().ptrtoint(whole.function(out), INT64))
-            calls[2 * i + 1] = pack(operands, words.part(0, 1, 4 * WORDS * i, 4 * WORDS))
-        team.run_together(replace(calls, rows=count))
 
-    body.__name__ = f"shared_{whole.body.__name__}"
-    return Linked(body)
-
-
-shared_panels, shared_dotted_rows = shared(in_panels, SPAN), shared(dotted_rows, 1)
+    team.share(way, where(by_columns, out.columns.parts(width), out.rows.parts(height)), part)

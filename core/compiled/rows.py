@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from backprop_playground.core.compiled.linked import Linked
@@ -13,53 +14,61 @@ from backprop_playground.core.compiled.values import (
     Value,
     converted,
     either,
+    first_of,
     is_float,
     loop,
-    when,
+    smaller,
 )
 
-Move = Callable[[Matrix, Matrix, Value, Any, Any], None]  # piece, row, exists, offset, count
+USUAL_WIDTHS = 1, 3, 4, 5, 8, 16
+
+Move = Callable[[Matrix, Matrix | None, Any, Any], None]  # piece, row or none, offset, count
 
 
-def take(piece: Matrix, row: Matrix, exists: Value, at: Any, count: Any) -> None:
-    either(
-        exists,
-        lambda: piece.store(at, row.load(at, count), count),
-        lambda: piece.store(at, 0, count),
-    )
+def take(piece: Matrix, row: Matrix | None, at: Any, count: Any) -> None:
+    piece.store(at, row.load(at, count) if row else 0, count)
 
 
-def put(piece: Matrix, row: Matrix, exists: Value, at: Any, count: Any) -> None:
-    with when(exists):
+def put(piece: Matrix, row: Matrix | None, at: Any, count: Any) -> None:
+    if row:
         row.store(at, piece.load(at, count), count)
 
 
-def add(piece: Matrix, row: Matrix, exists: Value, at: Any, count: Any) -> None:
-    with when(exists):
+def add(piece: Matrix, row: Matrix | None, at: Any, count: Any) -> None:
+    if row:
         row.store(at, row.load(at, count) + piece.load(at, count), count)
 
 
-def each_piece(move: Move, cut: Matrix, rows: Matrix, other: Matrix, lanes: int = 0) -> None:
-    """With `lanes`, a piece is known to be exactly that wide."""
-    width = cut.rows.like(lanes) if lanes else cut.size // rows.size
-    cut, other = (replace(it, row_step=width, lanes=lanes) for it in (cut, other))
+def each_piece(
+    move: Move, cut: Matrix, rows: Matrix, other: Matrix, lanes: int = 0, exact: bool = False
+) -> None:
+    """With `lanes`, a piece is known to be a multiple of that wide, or just that if `exact`."""
+    width = cut.rows.like(lanes) if exact else cut.size // rows.size
+    cut = replace(cut, row_step=width, lanes=lanes)
+    other = replace(other, row_step=smaller(other.columns, width), lanes=lanes)
+
+    def move_all(i: Value, row: Value, exists: bool) -> None:
+        parts = zip(loop(0, width, lanes), repeat(None)) if lanes else registers(width, cut.width)
+        for at, count in [(0, None)] if exact else parts:
+            move(cut.row(i), other.row(row) if exists else None, at, count)
+
     for i in loop(0, rows.size):
         row = Value(converted(rows[i], INT64))
-        for at, count in [(0, None)] if lanes else registers(width, cut.width):
-            move(cut.row(i), other.row(row), row >= 0, at, count)
+        either(row >= 0, partial(move_all, i, row, True), partial(move_all, i, row, False))
 
 
 def mover(move: Move) -> Callable[[Matrix, Matrix, Matrix], None]:
     def by_width(cut: Matrix, rows: Matrix, other: Matrix) -> None:
-        """A pixel's few channels take less time to move than a loop and a mask take to set up."""
+        """A pixel's few channels take less time to move than a loop and a mask take to set up.
 
-        def from_(lanes: int) -> None:
-            if lanes > 16:
-                return each_piece(move, cut, rows, other)
-            exact = partial(each_piece, move, cut, rows, other, lanes)
-            either(cut.size.equals(rows.size * lanes), exact, partial(from_, max(4, 2 * lanes)))
-
-        from_(1)
+        Pieces that overlap go a row at a time: a load waits long for two stores that it straddles.
+        """
+        walk = partial(each_piece, move, cut, rows, other)
+        overlap = cut.size > rows.size * other.columns
+        ways = [(cut.size.equals(rows.size * it), partial(walk, it, True)) for it in USUAL_WIDTHS]
+        if move is add:
+            ways += [(overlap & other.columns.equals(it), partial(walk, it)) for it in (4, 8)]
+        first_of(ways, walk)
 
     by_width.__name__ = f"{move.__name__}_rows"
     linked = Linked(by_width)

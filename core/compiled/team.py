@@ -4,10 +4,12 @@ Whoever is free claims the next call, so the work gets done however few of them 
 """
 
 import platform
+from collections.abc import Callable
+from dataclasses import replace
 
 from llvmlite import ir
 
-from backprop_playground.core.compiled.linked import TAKES_ADDRESS
+from backprop_playground.core.compiled.linked import WORDS, as_words, call_with, words_on_stack
 from backprop_playground.core.compiled.memory import Matrix
 from backprop_playground.core.compiled.values import (
     INT64,
@@ -23,6 +25,7 @@ from backprop_playground.core.compiled.values import (
 
 BOARD = "backprop_team"  # the symbol of the words that the threads share
 WANTED, TAKEN, CALLS, UNCLAIMED, HIGHEST, DONE = range(6)
+MOST_PARTS, MOST_OPERANDS = 8, 5
 
 
 def field(position: int) -> ir.Value:
@@ -46,15 +49,41 @@ def pause() -> None:
         call("llvm.x86.sse2.pause", ir.VoidType())
 
 
-def make_call(calls: Matrix, i: Value) -> None:
-    """Each row holds the addresses of a function and of its argument."""
-    function = emit().inttoptr(calls[2 * i].ir, TAKES_ADDRESS.as_pointer())
-    emit().call(function, [calls[2 * i + 1].ir])
+def is_at_hand() -> Value:
+    return read(WANTED) > 0
+
+
+def size() -> Value:
+    """How many threads are at work."""
+    return read(WANTED) + 1
+
+
+def make_call(table: Value, i: Value) -> None:
+    """Each row of the table holds the addresses of a function and of its argument."""
+    row = emit().inttoptr((table + 16 * i).ir, INT64.as_pointer())
+    call_with(*(Value(emit().load(emit().gep(row, [INT64(it)]))) for it in range(2)))
 
 
 def run(calls: Matrix) -> None:
     for i in loop(0, calls.rows):
-        make_call(calls, i)
+        make_call(calls.location, i)
+
+
+def part_of(whole: Value, grain: Value | int) -> Value:
+    """The size of one part: a multiple of `grain`."""
+    return whole.parts(MOST_PARTS * grain) * grain
+
+
+def share(function: Value, count: Value, part: Callable[[Value], tuple[Matrix, ...]]) -> None:
+    """Calls a linked function on the operands of each part."""
+    room = MOST_OPERANDS * WORDS
+    calls, words = words_on_stack(2 * MOST_PARTS), words_on_stack(room * MOST_PARTS)
+    for i in loop(0, count):
+        calls[2 * i], calls[2 * i + 1] = (
+            function,
+            as_words(part(i), words.part(0, 1, room * i, room)),
+        )
+    run_together(replace(calls, rows=count))
 
 
 def run_together(calls: Matrix) -> None:
@@ -66,7 +95,7 @@ def run_together(calls: Matrix) -> None:
         change(UNCLAIMED, "xchg", calls.rows)
         own = Variable(calls.rows.like(0))
         with repeat_while(lambda: change(UNCLAIMED, "sub", 1) > 0):
-            make_call(calls, own.value)
+            make_call(calls.location, own.value)
             own.value += 1
         with repeat_while(lambda: own.value + read(DONE) < calls.rows):
             pause()
@@ -75,13 +104,12 @@ def run_together(calls: Matrix) -> None:
     def if_free() -> None:
         either(change(TAKEN, "xchg", 1) < 1, with_helpers, lambda: run(calls))
 
-    either((read(WANTED) > 0) & (calls.rows > 1), if_free, lambda: run(calls))
+    either(calls.rows > 1, if_free, lambda: run(calls))
 
 
 def help_out(_: Value) -> None:
-    with repeat_while(lambda: read(WANTED) > 0):
+    with repeat_while(is_at_hand):
         pause()
         with when(read(UNCLAIMED) > 0), when(change(UNCLAIMED, "sub", 1) > 0):
-            i, start = change(HIGHEST, "sub", 1) - 1, read(CALLS)
-            make_call(Matrix.of(emit().inttoptr(start.ir, INT64.as_pointer()), INT64, i, i), i)
+            make_call(read(CALLS), change(HIGHEST, "sub", 1) - 1)
             change(DONE, "add", 1)

@@ -4,15 +4,23 @@ A number is summed in the same order whatever tile it falls in, so a product may
 """
 
 import operator
+from contextlib import nullcontext
 from functools import partial, reduce
 from typing import Any
 
 from backprop_playground.core.compiled.linked import Linked
 from backprop_playground.core.compiled.memory import REGISTERS, WIDE, Matrix, registers
-from backprop_playground.core.compiled.values import Value, Variable, either, loop, smaller, when
+from backprop_playground.core.compiled.values import (
+    Value,
+    Variable,
+    either,
+    first_of,
+    loop,
+    smaller,
+    when,
+)
 
 SPAN = REGISTERS // 8  # of a tile's row, in registers; its sums then fill three quarters of them
-SHORT = 4  # rows of the tile that takes what tall ones leave over
 
 
 def neighbours(first: Value, count: int, end: Value) -> list[Value]:
@@ -26,7 +34,8 @@ def weighted_rows(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> No
 
     right, start, out = right.unit_step(), start.unit_step(), out.unit_step()
 
-    def tile(rows: list[Value], counts: list[Any]) -> None:
+    def tile(top: Value, height: int, counts: list[Any]) -> None:
+        rows = [top + n for n in range(height)]
         parts = [(n * out.width, count) for n, count in enumerate(counts)]
         sums = [[Variable(out.filled(0)) for _ in parts] for _ in rows]
         with when(start.rows > 0):
@@ -48,18 +57,19 @@ def weighted_rows(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> No
         tall = 6 if len(counts) > SPAN // 2 else 8
         end = out.rows // tall * tall
         for top in loop(0, end, tall):
-            tile([top + n for n in range(tall)], counts)
-        for top in loop(end, out.rows, SHORT):
-            tile(neighbours(top, SHORT, out.rows), counts)
+            tile(top, tall, counts)
+        left_over = out.rows - end
+        for height in (4, 2, 1):
+            with when((left_over & height) > 0):
+                tile(end + (left_over & -2 * height), height, counts)
 
+    ways = []
     for whole in range(SPAN):
         last, counts = out.columns - whole * out.width, [None] * whole
-        with when((last > 0) & (last <= out.width)):
-            if WIDE:
-                strip([*counts, last])
-            else:  # masks are slow there
-                masked, plain = partial(strip, [*counts, last]), partial(strip, [*counts, None])
-                either(last < out.width, masked, plain)
+        if not WIDE:  # masks are slow there
+            ways.append((last.equals(out.width), partial(strip, [*counts, None])))
+        ways.append((last <= out.width, partial(strip, [*counts, last])))
+    first_of(ways, lambda: None)
 
 
 @Linked
@@ -106,20 +116,54 @@ def totals(a: Value, b: Value, c: Value, d: Value) -> Value:
 @Linked
 def turn(matrix: Matrix, out: Matrix) -> None:
     """Copies a matrix that lies column after column into one that lies row after row."""
-    for block, lanes in registers(matrix.columns, matrix.width):
-        columns = neighbours(block, matrix.width, matrix.columns)
-        for k, count in registers(matrix.rows, matrix.width):
-            square = [matrix.load(matrix.column_step * j + k, count) for j in columns]
-            for n, register in enumerate(transposed(square)):
-                with when(k + n < matrix.rows):
-                    out.store(out.row_step * (k + n) + block, register, lanes)
+    width = matrix.width
+
+    def square(top: Value, block: Value, height: Any = None, breadth: Any = None) -> None:
+        is_whole = height is None
+        columns = (
+            [block + n for n in range(width)]
+            if is_whole
+            else neighbours(block, width, matrix.columns)
+        )
+        loaded = [matrix.load(matrix.column_step * j + top, height) for j in columns]
+        for n, register in enumerate(transposed(loaded)):
+            with nullcontext() if is_whole else when(height > n):
+                out.store(out.row_step * (top + n) + block, register, breadth)
+
+    for block in loop(0, matrix.columns, width):
+        for top in loop(0, matrix.rows, width):
+            left_over = matrix.rows - top, matrix.columns - block
+            whole, at_edge = partial(square, top, block), partial(square, top, block, *left_over)
+            either(smaller(*left_over) >= width, whole, at_edge)
+
+
+def turning_cost(matrix: Matrix) -> Value:
+    """In multiply-adds of whole registers."""
+    return 6 * matrix.width * matrix.rows.parts(matrix.width) * matrix.registers_in_a_row
 
 
 def transposed(square: list[Value]) -> list[Value]:
-    """Interleaving the top half's rows with the bottom half's, log₂(width) times, transposes."""
-    width, half = len(square), len(square) // 2
-    zipped = [n // 2 + width * (n % 2) for n in range(2 * width)]
-    for _ in range(half.bit_length()):
-        pairs = zip(square[:half], square[half:], strict=True)
-        square = [a.lanes(part, b) for a, b in pairs for part in (zipped[:width], zipped[width:])]
-    return square
+    """Interleaving the top half's rows with the bottom half's, log₂(width) times, transposes.
+
+    That is cheap only within 16 bytes, so such blocks are transposed first, and then change places.
+    """
+    width, block = len(square), 16 // square[0].dtype.itemsize
+
+    def zipped(rows: list[Value], run: int, within: int) -> list[Value]:
+        half = len(rows) // 2
+        for _ in range(half.bit_length()):
+            orders = [
+                [
+                    n // within * within + side + n % within // (2 * run) * run + n % run
+                    + width * (n // run % 2)
+                    for n in range(width)
+                ]
+                for side in (0, within // 2)
+            ]  # fmt: skip
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [a.lanes(order, b) for a, b in pairs for order in orders]
+        return rows
+
+    bands = [zipped(square[n : n + block], 1, block) for n in range(0, width, block)]
+    columns = [zipped(list(it), block, width) for it in zip(*bands, strict=True)]
+    return [row for band in zip(*columns, strict=True) for row in band]

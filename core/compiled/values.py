@@ -13,8 +13,8 @@ FLOAT32, FLOAT64 = ir.FloatType(), ir.DoubleType()
 
 builder_in_use: ContextVar[Any] = ContextVar("builder")
 
-# What NumPy's functions mean for values; elementary.py adds to it.
-FUNCTIONS: dict[Any, Callable[..., "Value"]] = {}
+# What NumPy's functions mean for values, by name; elementary.py adds to it.
+FUNCTIONS: dict[str, Callable[..., "Value"]] = {}
 
 
 def emit() -> Any:
@@ -128,8 +128,16 @@ class Value:
     def equals(self, other: Any) -> "Value":
         return comparison("==")(self, other)
 
+    def parts(self, size: Any) -> "Value":
+        """How many of this size it takes to hold that many."""
+        count: Value = (self + size - 1) // size
+        return count
+
     def __neg__(self) -> "Value":
         return Value(emit().fneg(self.ir))
+
+    def __invert__(self) -> "Value":
+        return Value(emit().not_(self.ir))
 
     def __bool__(self) -> bool:
         raise TypeError("a compiled formula cannot branch on a value; use np.where")
@@ -138,9 +146,9 @@ class Value:
         return self.__array_function__(function, (), operands, {})
 
     def __array_function__(self, function: Any, _: Any, operands: Any, options: Any) -> "Value":
-        if function not in FUNCTIONS:
+        if function.__name__ not in FUNCTIONS:
             raise TypeError(f"np.{function.__name__} is not in core/compiled/elementary.py")
-        return FUNCTIONS[function](*operands, **options)
+        return FUNCTIONS[function.__name__](*operands, **options)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -238,3 +246,10 @@ def either(condition: Value, then: Callable[[], None], otherwise: Callable[[], N
             then()
         with if_false:
             otherwise()
+
+
+def first_of(ways: list[tuple[Value, Any]], otherwise: Callable[[], None]) -> None:
+    """if, elif, … else"""
+    if not ways:
+        return otherwise()
+    either(*ways[0], lambda: first_of(ways[1:], otherwise))

@@ -14,9 +14,12 @@ from backprop_playground.core.arrays import Array, Indices
 def scramble(counter: Any) -> Any:
     """SplitMix64: neighbouring unsigned 64-bit counters give unrelated bits."""
     z = counter * 0x9E3779B97F4A7C15
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EB
-    return z ^ (z >> 31)
+    z ^= z >> 30
+    z *= 0xBF58476D1CE4E5B9
+    z ^= z >> 27
+    z *= 0x94D049BB133111EB
+    z ^= z >> 31
+    return z
 
 
 def kept(unit: Any, key: Any, draw: Any, threshold: Any) -> Any:
@@ -24,8 +27,9 @@ def kept(unit: Any, key: Any, draw: Any, threshold: Any) -> Any:
     return scramble(scramble(scramble(key) + draw) + unit) >> 32 >= threshold
 
 
-def draw_mask(seed: int, draw: int, threshold: int, scale: float, out: Array) -> None:
-    units = np.arange(out.size, dtype=np.uint64).reshape(out.shape)
+def draw_mask(seed: int, draw: int, first: int, threshold: int, scale: float, out: Array) -> None:
+    """For the units of a batch from the `first` on."""
+    units = np.arange(first, first + out.size, dtype=np.uint64).reshape(out.shape)
     out[...] = kept(units, np.array([seed], np.uint64), draw, threshold) * scale
 
 
@@ -36,10 +40,14 @@ def row_order(seed: int, shuffle: bool, rows: int, first_epoch: int, epochs: int
     if not shuffle:
         return np.tile(order, epochs).view(np.int64)
     counters = np.arange(first_epoch * rows, (first_epoch + epochs) * rows, dtype=np.uint64)
-    keys = scramble(counters + scramble(np.array([seed], np.uint64))).reshape(epochs, rows)
-    # Each row's number rides in its key's low bits: a plain sort is faster than argsort.
+    counters += scramble(np.array([seed], np.uint64))
+    keys = scramble(counters).reshape(epochs, rows)
+    # Each row's number rides in its key's low bits: a plain sort is faster than argsort. Signed
+    # keys sort faster still, and in the same order once their top bit is flipped.
     low_bits = rows.bit_length()
-    keys = keys << low_bits | order
-    keys.sort()
-    shuffled: Indices = (keys & (1 << low_bits) - 1).view(np.int64).ravel()
-    return shuffled
+    keys <<= low_bits
+    keys ^= order | 1 << 63
+    shuffled: Indices = keys.view(np.int64)
+    shuffled.sort()
+    shuffled &= (1 << low_bits) - 1
+    return shuffled.ravel()

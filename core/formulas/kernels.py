@@ -114,30 +114,39 @@ def length(vector: Array) -> float:
     return float(np.linalg.norm(vector.astype(np.float64, copy=False)))
 
 
-def take_rows(matrix: Array, rows: Indices | Array, out: Array) -> None:
-    """Cuts `out` into a piece for each of `rows`, and fills each with that row of the matrix.
+def pieces_of(matrix: Array, width: int) -> Array:
+    """A view, with a piece in each row. Narrow pieces cut the matrix's rows up. A wide piece
+    starts at each row and runs on into those after it."""
+    if width <= matrix.shape[-1]:
+        return matrix.reshape(-1, width)
+    runs = np.lib.stride_tricks.sliding_window_view(matrix.ravel(), width, writeable=True)
+    return runs[:: matrix.shape[-1]]
 
-    The matrix is read in rows of a piece's width. Row −1 is zeros.
+
+def take_rows(matrix: Array, rows: Indices | Array, out: Array) -> None:
+    """Cuts `out` into a piece for each of `rows`, and fills each with that piece of the matrix.
+
+    Piece −1 is zeros.
     """
     if rows.size:
         rows, pieces = rows.astype(np.int64, copy=False).ravel(), out.reshape(rows.size, -1)
-        np.take(matrix.reshape(-1, pieces.shape[1]), rows, axis=0, out=pieces, mode="clip")
-        pieces[rows < 0] = 0
+        np.take(pieces_of(matrix, pieces.shape[1]), rows, axis=0, out=pieces, mode="clip")
+        pieces[np.flatnonzero(rows < 0)] = 0
 
 
 def put_rows(matrix: Array, rows: Indices | Array, out: Array) -> None:
-    """The reverse of `take_rows`: each piece of the matrix goes to its row of `out`."""
+    """The reverse of `take_rows`: each piece of the matrix goes to its place in `out`."""
     if rows.size:
         rows, pieces = rows.astype(np.int64, copy=False).ravel(), matrix.reshape(rows.size, -1)
-        out.reshape(-1, pieces.shape[1])[rows[rows >= 0]] = pieces[rows >= 0]
+        pieces_of(out, pieces.shape[1])[rows[rows >= 0]] = pieces[rows >= 0]
 
 
 def add_rows(matrix: Array, rows: Indices | Array, out: Array) -> None:
-    """Like `put_rows`, but each piece is added, so that a row may be named more than once."""
+    """Like `put_rows`, but each piece is added, so that pieces may repeat or overlap."""
     if rows.size:
         bins = rows.astype(np.int64).ravel() + 1  # the first takes what came from nowhere
         pieces = matrix.reshape(rows.size, -1)
-        for piece, column in zip(pieces.T, out.reshape(-1, pieces.shape[1]).T, strict=True):
+        for piece, column in zip(pieces.T, pieces_of(out, pieces.shape[1]).T, strict=True):
             column += np.bincount(bins, piece, len(column) + 1)[1:]
 
 

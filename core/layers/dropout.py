@@ -28,7 +28,10 @@ class DropoutNode(ActivationNode):
     @step("load", "The mask", "{mask} = 0 or 1/(1 − rate)", "Each step drops other units.")
     def draw(self) -> None:
         draw = 1 + int(self.step[0]) * self.depth + self.layer
-        draw_mask(self.seed, draw, int(self.rate * 2**32), 1 / (1 - self.rate), out=self.mask)
+        first = int(self.step[1]) * self.mask.size
+        draw_mask(
+            self.seed, draw, first, int(self.rate * 2**32), 1 / (1 - self.rate), out=self.mask
+        )
 
     @step(
         "forward",

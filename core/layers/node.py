@@ -74,7 +74,7 @@ class Batch(NamedTuple):
     rows: int
     training: bool  # dropout is on, and batch norm uses the batch's own statistics
     seed: int
-    step: Indices  # one number, which the training loop counts up
+    step: Indices  # the training loop counts it up, and then the part of the batch that this is
     depth: int
     bias: bool
     tokens: Array  # of sequences: one for each row, and −1 for padding

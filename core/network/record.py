@@ -46,7 +46,7 @@ class Record:
     ) -> None:
         allocate, plan = partial(allocate, dtype=network.theta.dtype), network.architecture
         tokens, present = allocate((2, rows * plan.shapes[0][0] * is_sequence(plan.shapes[0])))
-        clock = np.array([step], np.int64)
+        clock = np.array([step, 0], np.int64)
         self.network = network
         self.batch = Batch(
             rows, training, seed, clock, network.depth, network.bias, tokens, present, allocate

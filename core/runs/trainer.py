@@ -10,12 +10,15 @@ import numpy as np
 
 from backprop_playground.core import compiled, limits
 from backprop_playground.core.arrays import Array
+from backprop_playground.core.formulas.shapes import is_sequence
+from backprop_playground.core.network.network import Network
 from backprop_playground.core.network.passes import Call, downward, upward
 from backprop_playground.core.network.record import Record
 from backprop_playground.core.runs.moment import Moment
 from backprop_playground.core.training.loop import Routine, Workspace, train
 
 MOST_ROWS_AT_ONCE = 100_000  # bounds the shuffles that are drawn ahead
+PART_BYTES = 250_000  # of values; with their gradients, about what the second cache holds
 
 
 class Divergence(NamedTuple):
@@ -46,7 +49,7 @@ class Trainer:
             moment.descent(self.theta, self.memory),
             limits.CEILING[self.spec.precision],
         )
-        products = moment.batch_size * self.network.architecture.work
+        products = len(full.inputs) * self.network.architecture.work
         self.work = Workspace(descent, train.inputs, train.targets, full, full, ceiling, products)
         self.loaded: Moment | None = None  # whose numbers the buffers hold
         self.loops: dict[int, compiled.Loop] = {}  # by the size of an epoch's last batch
@@ -61,8 +64,10 @@ class Trainer:
         return moment.spec is self.spec and moment.data is self.data and not is_relieved
 
     def routine(self, rows: int) -> Routine:
-        record = Record(self.network, rows, training=True, seed=self.spec.seed, allocate=aligned)
-        return Routine.of(record, self.rule)
+        parts = 1 if self.rule else parts_for(self.network, rows)  # a mistake may count the rows
+        seed = self.spec.seed
+        record = Record(self.network, rows // parts, training=True, seed=seed, allocate=aligned)
+        return Routine.of(record, self.rule, parts)
 
     def stretch(self, start: Moment, most_steps: int) -> Stretch:
         """Take up to `most_steps` steps: at least one, unless that one diverges."""
@@ -134,6 +139,20 @@ class Trainer:
         ]
         fallback = "loss" if is_finite(memory) else "the optimiser's memory"
         return next((name for name, array in tensors if not self.is_sound(array)), fallback)
+
+
+def parts_for(network: Network, rows: int) -> int:
+    """A batch that overflows the processor's cache is up to twice as fast in parts that fit.
+
+    Each part costs a pass over the parameters. Its rows must not depend on those of the others,
+    as they do under batch norm, or count for more, as longer sequences do.
+    """
+    plan = network.architecture
+    mixes = is_sequence(plan.shapes[0]) or any(it.mixes_samples for it in plan.layers.values())
+    if mixes or not network.mean:
+        return 1
+    least = max(PART_BYTES // network.theta.itemsize, 4 * plan.size)
+    return next((it for it in range(rows * plan.cells // least, 1, -1) if rows % it == 0), 1)
 
 
 def results(calls: Iterable[Call]) -> Iterator[tuple[str, Array]]:

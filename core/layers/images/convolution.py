@@ -3,6 +3,7 @@
 import math
 from typing import ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from backprop_playground.core import limits
@@ -13,6 +14,7 @@ from backprop_playground.core.formulas.kernels import (
     column_sums,
     copy,
     matmul,
+    put_rows,
     take_rows,
 )
 from backprop_playground.core.formulas.shapes import Shape
@@ -32,14 +34,15 @@ class ConvolutionNode(Node):
     grad_b: Array
 
     def set_up(self) -> None:
-        self.pixels = self.pixels_with(self.options.stride, self.options.padding)
+        samples, shape, counts = self.site.batch.rows, self.site.below.shape, self.site.above.shape
+        size, stride, padding = self.options.size, self.options.stride, self.options.padding
+        padded = shape[0], shape[1] + 2 * padding, shape[2] + 2 * padding
+        self.pixels = pixels_under(samples, shape, padded[1:], (1, 1), 1, padding)
+        # Each line of a window lies in one piece, so it is enough to know where it starts.
+        self.lines = pixels_under(samples, padded, counts[1:], (size, 1), stride)
+        self.padded, self.grad_padded = (self.array(len(self.pixels), shape[0]) for _ in range(2))
         self.windows = self.array(len(self.out), self.W.shape[1])
         self.grad_windows = self.array(*self.windows.shape)
-
-    def pixels_with(self, stride: int, padding: int, shape: Shape | None = None) -> Indices:
-        site, size = self.site, self.options.size
-        shape, counts = shape or site.below.shape, site.above.shape[1:]
-        return pixels_under(site.batch.rows, shape, counts, size, stride, padding)
 
     @step(
         "forward",
@@ -51,7 +54,8 @@ class ConvolutionNode(Node):
         "× {x}[n,c,{stride}×i+u−{padding},{stride}×j+v−{padding}] + {b}[o]",
     )
     def weighted_sums(self) -> None:
-        take_rows(self.x, self.pixels, out=self.windows)
+        take_rows(self.x, self.pixels, out=self.padded)
+        take_rows(self.padded, self.lines, out=self.windows)
         affine(self.windows, self.W, self.b, out=self.out)
 
     @step(
@@ -86,8 +90,9 @@ class ConvolutionNode(Node):
     )
     def gradient_below(self) -> None:
         matmul(self.grad_out, self.W, out=self.grad_windows)
-        copy(0.0, out=self.grad_x)
-        add_rows(self.grad_windows, self.pixels, out=self.grad_x)
+        copy(0.0, out=self.grad_padded)
+        add_rows(self.grad_windows, self.lines, out=self.grad_padded)
+        put_rows(self.grad_padded, self.pixels, out=self.grad_x)
 
 
 class Convolution(Layer):
@@ -132,6 +137,19 @@ BELOW = "∇h(k−1) = add_back(W(k)ᵀ · ∇a(k))"
 ABOVE_FIRST = "No convolution after the first layer has"
 
 
+def window_pixels(node: ConvolutionNode, shape: Shape | None = None, **wrong: int) -> Indices:
+    """The pixels of `x` under each window, had the layer these options."""
+    site, options = node.site, node.options.model_copy(update=wrong)
+    shape, window = shape or site.below.shape, (options.size, options.size)
+    counts = site.above.shape[1:]
+    return pixels_under(site.batch.rows, shape, counts, window, options.stride, options.padding)
+
+
+def adding_back_to(pixels: Indices, node: ConvolutionNode) -> ConvolutionNode:
+    every_pixel = np.arange(len(node.x))
+    return node.changed(lines=pixels, pixels=every_pixel, grad_padded=np.empty_like(node.x))
+
+
 @mistake(
     ConvolutionNode.gradient_below,
     "Stride forgotten",
@@ -141,7 +159,7 @@ ABOVE_FIRST = "No convolution after the first layer has"
     Need(ConvolutionNode, f"{ABOVE_FIRST} a stride.", lambda n: n.layer > 1 < n.options.stride),
 )
 def stride_forgotten(node: ConvolutionNode, usual: Usual) -> None:
-    usual.step(node.changed(pixels=node.pixels_with(1, node.options.padding)))
+    usual.step(adding_back_to(window_pixels(node, stride=1), node))
 
 
 @mistake(
@@ -155,7 +173,8 @@ def stride_forgotten(node: ConvolutionNode, usual: Usual) -> None:
     ),
 )
 def kernel_flipped(node: ConvolutionNode, usual: Usual) -> None:
-    usual.step(node.changed(pixels=node.pixels[:, ::-1]))
+    by_place = node.W.reshape(len(node.W), -1, node.x.shape[1])
+    usual.step(node.changed(W=by_place[:, ::-1].reshape(node.W.shape)))
 
 
 @mistake(
@@ -167,7 +186,7 @@ def kernel_flipped(node: ConvolutionNode, usual: Usual) -> None:
     Need(ConvolutionNode, f"{ABOVE_FIRST} padding.", lambda n: n.layer > 1 and n.options.padding),
 )
 def padding_cropped_wrongly(node: ConvolutionNode, usual: Usual) -> None:
-    usual.step(node.changed(pixels=node.pixels_with(node.options.stride, 0)))
+    usual.step(adding_back_to(window_pixels(node, padding=0), node))
 
 
 @mistake(
@@ -183,6 +202,5 @@ def padding_cropped_wrongly(node: ConvolutionNode, usual: Usual) -> None:
     ),
 )
 def height_for_width(node: ConvolutionNode, usual: Usual) -> None:
-    (channels, height, width), options = node.site.below.shape, node.options
-    pixels = node.pixels_with(options.stride, options.padding, (channels, width, height))
-    usual.step(node.changed(pixels=pixels))
+    channels, height, width = node.site.below.shape
+    usual.step(adding_back_to(window_pixels(node, (channels, width, height)), node))

@@ -4,7 +4,11 @@ import numpy as np
 
 from backprop_playground.core.arrays import Indices
 from backprop_playground.core.layers.images.average_pool import AveragePoolNode
-from backprop_playground.core.layers.images.convolution import ConvolutionNode
+from backprop_playground.core.layers.images.convolution import (
+    ConvolutionNode,
+    adding_back_to,
+    window_pixels,
+)
 from backprop_playground.core.layers.images.max_pool import MaxPoolNode
 from backprop_playground.core.layers.images.pooling import PoolingNode
 from backprop_playground.core.layers.mistake import MISTAKES, Line, Mistake, Need, Usual
@@ -24,7 +28,7 @@ def last_to_cover(pixels: Indices) -> Indices:
 
 def overwrite(node: ConvolutionNode | PoolingNode, usual: Usual) -> None:
     if isinstance(node, ConvolutionNode):
-        usual.step(node.changed(pixels=last_to_cover(node.pixels)))
+        usual.step(adding_back_to(last_to_cover(window_pixels(node)), node))
     else:
         usual.step(node.changed(places=last_to_cover(node.places.T).T))
 

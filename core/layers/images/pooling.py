@@ -19,7 +19,7 @@ class PoolingNode(Node):
     def set_up(self) -> None:
         site, size, stride = self.site, self.options.size, self.options.step
         counts = site.above.shape[1:]
-        windows = pixels_under(site.batch.rows, site.below.shape, counts, size, stride)
+        windows = pixels_under(site.batch.rows, site.below.shape, counts, (size, size), stride)
         self.places = np.ascontiguousarray(windows.T)  # for each place, its pixel in every window
         self.at_place = self.array(*self.out.shape)
 

@@ -17,13 +17,13 @@ def window_counts(shape: Shape, size: int, stride: int, padding: int = 0) -> tup
 
 
 def pixels_under(
-    samples: int, shape: Shape, counts: Shape, size: int, stride: int, padding: int = 0
+    samples: int, shape: Shape, counts: Shape, window: Shape, stride: int, padding: int = 0
 ) -> Indices:
     """A row for each window, with the rows of the batch's matrix that it covers; −1 is padding."""
-    (height, width), reach = shape[1:], np.arange(size) - padding
-    y = (stride * np.arange(counts[0])[:, None] + reach)[:, None, :, None]
-    x = (stride * np.arange(counts[1])[:, None] + reach)[None, :, None, :]
+    (height, width), (down, across) = shape[1:], (np.arange(it) - padding for it in window)
+    y = (stride * np.arange(counts[0])[:, None] + down)[:, None, :, None]
+    x = (stride * np.arange(counts[1])[:, None] + across)[None, :, None, :]
     inside = (y >= 0) & (y < height) & (x >= 0) & (x < width)
     pixels: Indices = (y * width + x).ravel() + height * width * np.arange(samples)[:, None]
     pixels[:, np.flatnonzero(~inside)] = -1
-    return pixels.reshape(-1, size * size)
+    return pixels.reshape(-1, window[0] * window[1])

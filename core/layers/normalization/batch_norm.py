@@ -15,6 +15,7 @@ from backprop_playground.core.layers.node import Node, step
 from backprop_playground.core.layers.normalization.standardize import (
     NormNode,
     gain_and_shift,
+    one_over_spread,
     standardized,
 )
 
@@ -70,7 +71,8 @@ class FixedBatchNormNode(BatchNormNode):
     def standardize(self) -> None:
         copy(self.running_mean, out=self.mean)
         copy(self.running_variance, out=self.variance)
-        standardized(self.x, self.mean, self.variance, out=self.normal)
+        one_over_spread(self.variance, out=self.scale)
+        standardized(self.x, self.mean, self.scale, out=self.normal)
 
     @step(
         "backward",

@@ -8,6 +8,7 @@ from backprop_playground.core.arrays import Array
 from backprop_playground.core.formulas.kernels import (
     broadcasting,
     column_sums,
+    elementwise,
     jitable,
     multiply,
     scale_rows,
@@ -27,9 +28,14 @@ def squared_deviation(x: Any, mean: Any, present: Any) -> Any:
     return np.square(x - mean) * present
 
 
+@elementwise
+def one_over_spread(variance: Any) -> Any:
+    return 1 / np.sqrt(variance + EPSILON)
+
+
 @broadcasting
-def standardized(x: Any, mean: Any, variance: Any) -> Any:
-    return (x - mean) / np.sqrt(variance + EPSILON)
+def standardized(x: Any, mean: Any, scale: Any) -> Any:
+    return (x - mean) * scale
 
 
 @broadcasting
@@ -39,9 +45,9 @@ def scaled_and_shifted(normal: Any, gain: Any, shift: Any) -> Any:
 
 @broadcasting
 def three_terms(
-    direct: Any, by_mean: Any, by_variance: Any, normal: Any, variance: Any, present: Any
+    direct: Any, by_mean: Any, by_variance: Any, normal: Any, scale: Any, present: Any
 ) -> Any:
-    return (direct - by_mean - normal * by_variance) / np.sqrt(variance + EPSILON) * present
+    return (direct - by_mean - normal * by_variance) * scale * present
 
 
 @jitable
@@ -74,7 +80,7 @@ class NormNode(Node):
 
     def make_room(self, *statistics: int) -> None:
         self.present, self.ε = self.presence(), EPSILON
-        self.mean, self.variance = self.array(*statistics), self.array(*statistics)
+        self.mean, self.variance, self.scale = (self.array(*statistics) for _ in range(3))
         self.by_mean, self.by_variance = self.array(*statistics), self.array(*statistics)
         self.normal, self.grad_normal, self.terms = (self.array(*self.x.shape) for _ in range(3))
 
@@ -93,7 +99,8 @@ class NormNode(Node):
         means(self, self.terms, self.mean)
         squared_deviation(self.x, self.mean, self.present, out=self.terms)
         means(self, self.terms, self.variance)
-        standardized(self.x, self.mean, self.variance, out=self.normal)
+        one_over_spread(self.variance, out=self.scale)
+        standardized(self.x, self.mean, self.scale, out=self.normal)
 
     @step(
         "forward",
@@ -167,7 +174,7 @@ class NormNode(Node):
             self.by_mean,
             self.by_variance,
             self.normal,
-            self.variance,
+            self.scale,
             self.present,
             out=self.grad_x,
         )

@@ -27,18 +27,18 @@ GATES = {"i": "sigmoid", "f": "sigmoid", "g": "tanh", "o": "sigmoid"}
 
 @elementwise
 def cell(i: Any, f: Any, g: Any, o: Any, c_before: Any) -> tuple[Any, ...]:
-    """From the four sums to the gates, the new cell and the new state."""
+    """From the four sums to the gates, the new cell, its tanh, and the new state."""
     i, f, g, o = sigmoid(i), sigmoid(f), np.tanh(g), sigmoid(o)
     c = f * c_before + i * g
-    return i, f, g, o, c, o * np.tanh(c)
+    squashed = np.tanh(c)
+    return i, f, g, o, c, squashed, o * squashed
 
 
 @elementwise
 def through_cell(
-    grad_s: Any, cell_carry: Any, i: Any, f: Any, g: Any, o: Any, c: Any, c_before: Any
+    grad_s: Any, cell_carry: Any, i: Any, f: Any, g: Any, o: Any, squashed: Any, c_before: Any
 ) -> tuple[Any, ...]:
     """The gradients of the four sums, of this cell, and of the cell before."""
-    squashed = np.tanh(c)
     grad_c = cell_carry + grad_s * o * (1 - squashed * squashed)
     return (
         grad_c * g * i * (1 - i),
@@ -63,8 +63,8 @@ class LSTMNode(RecurrentNode):
     def set_up(self) -> None:
         super().set_up()
         positions, (samples, units) = len(self.at), self.state.shape
-        self.i, self.f, self.g, self.o, self.grad_c = (
-            self.array(positions, samples, units) for _ in range(5)
+        self.i, self.f, self.g, self.o, self.squashed, self.grad_c = (
+            self.array(positions, samples, units) for _ in range(6)
         )
         cells = self.array(positions + 1, samples, units)
         cells[0] = 0
@@ -95,14 +95,15 @@ class LSTMNode(RecurrentNode):
     def through_time(self) -> None:
         i, f, g, o, c, z = self.i, self.f, self.g, self.o, self.c, self.z
         transpose_each(self.R, 1, len(self.R), out=self.R_T)  # once, and not at every position
-        copy(0.0, out=self.state)
+        copy(0.0, out=self.recalled)
         for t in range(len(self.at)):
             take_rows(self.drive, self.at[t], out=self.sums)
-            matmul(self.state, self.R_T, out=self.recalled)
+            if t > 0:
+                matmul(self.state, self.R_T, out=self.recalled)
             add(self.sums, self.recalled, out=self.sums)
             for part in range(4):
                 take_rows(self.sums, self.quarters[part], out=z[part])
-            results = i[t], f[t], g[t], o[t], c[t], self.state
+            results = i[t], f[t], g[t], o[t], c[t], self.squashed[t], self.state
             cell(z[0], z[1], z[2], z[3], self.c_before[t], out=results)
             put_rows(self.state, self.at[t], out=self.out)
         take_rows(self.out, self.before, out=self.previous)
@@ -128,7 +129,7 @@ class LSTMNode(RecurrentNode):
         "+ {grad_zg}[n,t,k−2×{units}] + {grad_zo}[n,t,k−3×{units}]",
     )
     def back_through_time(self) -> None:
-        i, f, g, o, c, z = self.i, self.f, self.g, self.o, self.c, self.z
+        i, f, g, o, squashed, z = self.i, self.f, self.g, self.o, self.squashed, self.z
         grad_s, cell_carry = self.state, self.cell_carry
         copy(0.0, out=self.carry)
         copy(0.0, out=cell_carry)
@@ -138,12 +139,21 @@ class LSTMNode(RecurrentNode):
             add(grad_s, self.carry, out=grad_s)
             results = z[0], z[1], z[2], z[3], self.grad_c[t], cell_carry
             through_cell(
-                grad_s, cell_carry, i[t], f[t], g[t], o[t], c[t], self.c_before[t], out=results
+                grad_s,
+                cell_carry,
+                i[t],
+                f[t],
+                g[t],
+                o[t],
+                squashed[t],
+                self.c_before[t],
+                out=results,
             )
             for part in range(4):
                 put_rows(z[part], self.quarters[part], out=self.sums)
             put_rows(self.sums, self.at[t], out=self.grad_drive)
-            matmul(self.sums, self.R, out=self.carry)
+            if t > 0:
+                matmul(self.sums, self.R, out=self.carry)
 
 
 class LSTM(Recurrent):

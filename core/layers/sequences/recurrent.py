@@ -83,10 +83,11 @@ class RecurrentNode(Node):
     )
     def through_time(self) -> None:
         transpose_each(self.R, 1, len(self.R), out=self.R_T)  # once, and not at every position
-        copy(0.0, out=self.state)
+        copy(0.0, out=self.recalled)
         for t in range(len(self.at)):
             take_rows(self.drive, self.at[t], out=self.sums)
-            matmul(self.state, self.R_T, out=self.recalled)
+            if t > 0:
+                matmul(self.state, self.R_T, out=self.recalled)
             next_state(self.sums, self.recalled, out=self.state)
             put_rows(self.state, self.at[t], out=self.out)
         take_rows(self.out, self.before, out=self.previous)
@@ -109,7 +110,8 @@ class RecurrentNode(Node):
             take_rows(self.out, self.at[t], out=self.state)
             through_tanh(self.sums, self.carry, self.state, out=self.sums)
             put_rows(self.sums, self.at[t], out=self.grad_drive)
-            matmul(self.sums, self.R, out=self.carry)
+            if t > 0:
+                matmul(self.sums, self.R, out=self.carry)
 
     @step(
         "backward",

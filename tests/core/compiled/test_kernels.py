@@ -23,7 +23,7 @@ if "+avx512f" in bridge.FEATURES:
 
 LARGE = {
     "data": {"name": "digits"},
-    "hidden": [{"units": 300}, {"units": 200}],
+    "hidden": [{"units": 300, "activation": "relu"}, {"units": 200}],
     "training": {"batch_size": 130, "optimizer": "adam"},
 }
 
