@@ -22,11 +22,11 @@ GUESS = 50_000  # at an edit
 EDIT = 2_000_000  # that is compiled
 
 
-class Effort:
+class WorkCount:
     spent = 0
 
 
-EFFORT = Effort()
+EFFORT = WorkCount()
 
 
 def price_of_array(site: int, array: Any) -> int:
