@@ -18,6 +18,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 from playwright.sync_api import Browser, Page
 
+from backprop_playground.app.storage.memory import IDLE_SECONDS
+from backprop_playground.app.visitors.resources import TIDY_EVERY_SECONDS
 from backprop_playground.core.presets import PRESETS
 from benchmarks.support.calls import resident_megabytes
 from benchmarks.support.report import print_table
@@ -25,7 +27,7 @@ from scripts.chromium import running_chromium
 from scripts.serving import Server, running_server
 
 SECONDS = 2.5
-IDLE_SECONDS = 3
+WATCHED_SECONDS = 3
 FEATURES = ["x1", "x2", "x1_squared", "x2_squared", "x1_x2", "sin_x1", "sin_x2"]
 POINTS = {"name": "circle", "samples": 500, "test_fraction": 0.5}  # 250 to train on
 BATCH = {"training": {"batch_size": 10}}
@@ -62,6 +64,7 @@ REACT = """([control, ...effects]) => {
 CONTROLS = {
     "one step; its scores": ("[aria-label='One step']", "[data-count=step]", "#scores"),
     "weights or gradients": ("#diagram-switch [aria-pressed=false]", "#diagram-key"),
+    "new weights": ("[aria-label='New weights']", "#scores"),
     "add a unit": ("#units-1-plus", "#network-size"),
 }
 
@@ -159,12 +162,13 @@ def idling(server: Server) -> None:
         user, system = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
-    time.sleep(IDLE_SECONDS)
+    played = resident_megabytes(server.pid)
+    time.sleep(IDLE_SECONDS + 2 * TIDY_EVERY_SECONDS)
     before = processor_seconds()
-    time.sleep(IDLE_SECONDS)
-    share = (processor_seconds() - before) / IDLE_SECONDS
-    row = [f"{share:.1%}", f"{resident_megabytes(server.pid):.0f}"]
-    print_table("The idle server, after playing", ["of one core", "MB"], [row])
+    time.sleep(WATCHED_SECONDS)
+    share = (processor_seconds() - before) / WATCHED_SECONDS
+    row = [f"{played:.0f}", f"{share:.1%}", f"{resident_megabytes(server.pid):.0f}"]
+    print_table("The server, after playing", ["MB", "idle, of one core", "idle, MB"], [row])
 
 
 def lasting(browser: Browser, server: Server, minutes: int) -> None:

@@ -123,7 +123,9 @@ class Session:
 
     async def _train(self, steps: int | None, seconds: float) -> None:
         try:
-            stopped = await self._stored.advance(steps=steps, max_seconds=seconds, live=True)
+            stopped = await self._stored.advance(
+                steps, max_seconds=seconds, saved=False, waits=False
+            )
             why = "diverged" if stopped == "diverged" else None
         except InputError as error:
             if isinstance(error, Refusal) and error.status == 404:

@@ -37,7 +37,9 @@ class Label:
         is_slow = moment.network.architecture.shares_weights
         rows = moment.estimate_rows if is_slow or not exact else None
         if rows:
-            train, test, penalty = moment.quick_scores if exact else moment.estimate
+            train, test, penalty = (
+                moment.quick_scores if exact and not self.draft else moment.estimate
+            )
         else:
             train, test, penalty = moment.scores
         divergence = run.divergence if moment.step == run.now.step else None

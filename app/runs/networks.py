@@ -3,7 +3,8 @@
 import asyncio
 import math
 import time
-from weakref import WeakValueDictionary
+from collections.abc import Callable
+from weakref import WeakValueDictionary, ref
 
 from backprop_playground.app.runs.label import Label
 from backprop_playground.app.runs.stored import StoredRun
@@ -11,6 +12,7 @@ from backprop_playground.app.scheduling.scheduler import WorkQueue
 from backprop_playground.app.schemas.summary import ListedNetwork, Parent
 from backprop_playground.app.settings import Quotas
 from backprop_playground.app.storage.runs import RunStore, Saved, memory_bytes
+from backprop_playground.core.data.dataset import Dataset
 from backprop_playground.core.runs.run import Run
 from backprop_playground.core.spec import Spec, TrainingChange
 
@@ -23,13 +25,15 @@ class Networks:
         self._quotas = quotas
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._unsaved: set[StoredRun] = set()
+        # The next network is most often one more on the same data.
+        self._last_data: Callable[[], Dataset | None] = lambda: None
 
     async def create(
         self, spec: Spec, name: str | None = None, draft: bool = False, scratch: bool = False
     ) -> StoredRun:
         if draft:
             self.drafted_at = time.monotonic()
-        run = await self.queue.compute(lambda: Run(spec, self.store.tables.get))
+        run = await self.queue.compute(lambda: Run(spec, self.store.tables.get, self._last_data()))
         return await self.add(run, name, draft, scratch=scratch)
 
     async def add(
@@ -104,7 +108,7 @@ class Networks:
             return self._hold(run, Label.of(listed), saved)
 
     def _hold(self, run: Run, label: Label, saved: Saved) -> StoredRun:
-        seconds = self._quotas.step_seconds
+        seconds, self._last_data = self._quotas.step_seconds, ref(run.now.data)
         stored = StoredRun(run, label, saved, self.store, self.queue, self._unsaved, seconds)
         key, size = self.store.key(label.id), memory_bytes(run)
         self.store.memory.make_room(key, size)

@@ -129,10 +129,11 @@ class StoredRun:
         epochs: int | None = None,
         target_loss: float | None = None,
         max_seconds: float | None = None,
-        live: bool = False,
+        saved: bool = True,
+        waits: bool = True,
     ) -> Stopped | None:
-        """Saved before it returns or, if `live`, within a second. Live play awaits no compiler."""
-        goal = Goal(steps, epochs, target_loss, max_seconds, waits=not live)
+        """It is `saved` before it returns, or else within a second. `waits` is the goal's."""
+        goal = Goal(steps, epochs, target_loss, max_seconds, waits)
         goal.limit_to(self._step_seconds or math.inf)
         next_save = time.monotonic() + SAVE_SELDOM_SECONDS
         try:
@@ -141,9 +142,9 @@ class StoredRun:
                     self._check_alive()
                     await self._check_can_save()
                     await self._compute(partial(self._take_slice, goal), work_left(goal, self.run))
-                    if goal.done and not live:
+                    if goal.done and saved:
                         await self._save(self._copied(), exact=True)
-                if live:
+                if not saved:
                     self._save_soon()
                 elif time.monotonic() > next_save:
                     await self.catch_up()

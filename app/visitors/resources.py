@@ -13,7 +13,7 @@ from backprop_playground.app.storage.database import Database
 from backprop_playground.app.storage.memory import Memory
 from backprop_playground.app.visitors.visitor import Visitor
 
-TIDY_EVERY_SECONDS = 30
+TIDY_EVERY_SECONDS = 10
 
 
 class Resources:
@@ -36,7 +36,7 @@ class Resources:
     async def keep_tidy(self) -> None:
         while True:
             await asyncio.sleep(TIDY_EVERY_SECONDS)
-            self.memory.release_idle()
+            await asyncio.to_thread(self.memory.release_idle)
 
 
 def _cores() -> int:

@@ -5,13 +5,19 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 BOUNDARY = "b5c1e0d7a94f4e2b"
+
+
+def seconds(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
 
 
 class Refused(Exception):
@@ -47,11 +53,12 @@ class Caller:
         return json.loads(content or b"null")
 
     def upload(self, path: str, content: bytes) -> Any:
+        return json.loads(self.send_file(path, content))
+
+    def send_file(self, path: str, content: bytes) -> bytes:
         head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="a.csv"'
         body = f"{head}\r\n\r\n".encode() + content + f"\r\n--{BOUNDARY}--\r\n".encode()
-        return json.loads(
-            self.send("POST", path, body, f"multipart/form-data; boundary={BOUNDARY}")
-        )
+        return self.send("POST", path, body, f"multipart/form-data; boundary={BOUNDARY}")
 
     def create(self, spec: object) -> str:
         """The path of a new network."""

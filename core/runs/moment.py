@@ -18,7 +18,7 @@ from backprop_playground.core.network.mistakes import rule_for
 from backprop_playground.core.network.network import Network
 from backprop_playground.core.network.passes import backward, cost, forward, penalty, record_of
 from backprop_playground.core.network.record import Record
-from backprop_playground.core.runs.scores import Scores, passes, score
+from backprop_playground.core.runs.scores import Score, Scores, passes, score
 from backprop_playground.core.runs.setup import architecture_of, check_fit, in_precision, network_of
 from backprop_playground.core.spec import Spec
 from backprop_playground.core.training.optimizers import OPTIMIZERS, Descent, descend
@@ -172,7 +172,7 @@ class Moment:
 
     @once
     def scores(self) -> Scores:
-        return self._scores(None, None)
+        return self._scores(score(self.network, self.data, self.data.train))
 
     @property
     def estimate_rows(self) -> int | None:
@@ -185,17 +185,21 @@ class Moment:
     def estimate(self) -> Scores:
         """`scores`, from a sample of the rows where all of them would take long."""
         most = self.estimate_rows
-        return self._scores(most, most) if most else self.scores
+        return self._scores(self._train_estimate, most) if most else self.scores
 
     @once
     def quick_scores(self) -> Scores:
         """From all the test rows, and as many training rows as `estimate` uses."""
-        return self._scores(self.estimate_rows, None)
+        return self._scores(self._train_estimate)
 
-    def _scores(self, train_rows: int | None, test_rows: int | None) -> Scores:
+    @once
+    def _train_estimate(self) -> Score:
+        return score(self.network, self.data, self.data.train, self.estimate_rows)
+
+    def _scores(self, train: Score, test_rows: int | None = None) -> Scores:
         network, data = self.network, self.data
         return Scores(
-            score(network, data, data.train, train_rows),
+            train,
             score(network, data, data.test, test_rows) if len(data.test.inputs) else None,
             penalty(network),
         )

@@ -49,11 +49,15 @@ class Run:
     _seconds_since_checkpoint = 0.0
 
     def __init__(
-        self, spec: Spec | Mapping[str, Any] | None = None, tables: setup.Tables | None = None
+        self,
+        spec: Spec | Mapping[str, Any] | None = None,
+        tables: setup.Tables | None = None,
+        loaded: Dataset | None = None,
     ) -> None:
+        """If the data that is already `loaded` is what the spec asks for, it is shared."""
         self.tables = tables
         spec = self._validated({} if spec is None else spec)
-        self._start(spec, setup.load_data(spec, self.tables))
+        self._start(spec, setup.load_data(spec, self.tables, loaded))
 
     def _validated(self, spec: Spec | Mapping[str, Any]) -> Spec:
         if isinstance(spec, Mapping) and "data" in spec:
@@ -76,7 +80,7 @@ class Run:
         """A new run with these fields of the spec changed. The same data is not loaded again."""
         run = Run.restore(self.timeline, self.now, self.history, self.tables)
         spec = run._validated(dict(self.now.spec) | dict(changes))
-        run._start(spec, setup.load_data(spec, run.tables) if "data" in changes else self.now.data)
+        run._start(spec, setup.load_data(spec, run.tables, self.now.data))
         return run
 
     @classmethod

@@ -23,7 +23,9 @@ from backprop_playground.core.training.optimizers import OPTIMIZERS
 Tables = Callable[[str], Table]
 
 
-def load_data(spec: Spec, tables: Tables | None = None) -> Dataset:
+def load_data(spec: Spec, tables: Tables | None = None, loaded: Dataset | None = None) -> Dataset:
+    if loaded and loaded.train.inputs.dtype == spec.precision and loaded.spec == spec.data:
+        return loaded
     return in_precision(load(spec.data, tables), spec.precision)
 
 

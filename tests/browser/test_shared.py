@@ -81,7 +81,7 @@ def test_errors_are_worded_for_people_and_appear_beside_their_control(page, prob
     assert page.evaluate(WORD, list(WORDED)) == list(WORDED.values())
 
     refusal = {"detail": "memory: the server ran out", "field": "memory"}
-    page.route("**/live/step", lambda route: route.fulfill(status=413, json=refusal))
+    page.route("**/step?*", lambda route: route.fulfill(status=413, json=refusal))
     button = page.get_by_label("One step")
     button.click()
     error = page.get_by_text("The server ran out.", exact=True)

@@ -116,11 +116,19 @@ async def delete_network(visitor: CurrentVisitor, id: str) -> None:
     await visitor.networks.delete(id)
 
 
-@router.post("/networks/{id}/step", response_model=Stepped)
+@router.post(
+    "/networks/{id}/step",
+    response_model=Stepped,
+    responses={204: {"description": "No summary was wanted."}},
+)
 async def step(
     request: Request,
     id: str,
     how: Annotated[Steps, Body(openapi_examples=STEPS)] = Steps(),  # noqa: B008 (immutable)
+    summary: Annotated[
+        bool,
+        Query(description="If false, the answer is 204, and the save follows within a second."),
+    ] = True,
 ) -> Response:
     """Trains, and saves the result. Closing the connection stops it."""
     if how.steps is not None and how.epochs is not None:
@@ -129,7 +137,9 @@ async def step(
     if how.target_loss is not None and how.steps is how.epochs is seconds is None:
         seconds = TARGET_SECONDS
     stored = await run_to_change(request, id)  # Depends costs time, and this is the busiest route.
-    stopped = await stored.advance(how.steps, how.epochs, how.target_loss, seconds)
+    stopped = await stored.advance(how.steps, how.epochs, how.target_loss, seconds, saved=summary)
+    if not summary:
+        return Response(status_code=204)
     return answer(stored, Stepped(**vars(await stored.summary()), stopped=stopped))
 
 

@@ -106,11 +106,11 @@ export class Live {
     this.#change({ playing: false });
   }
 
-  /** @param {"epoch"} [whole] by default, one mini-batch */
-  async step(whole) {
+  /** @param {{steps: number} | {epochs: number}} amount */
+  async step(amount) {
     if (this.playing) this.pause();
     await this.leavePast();
-    await api.post(`networks/${this.id}/live/step`, undefined, { query: { whole } });
+    await api.post(`networks/${this.id}/step`, amount, { query: { summary: false } });
     this.refresh();
   }
 

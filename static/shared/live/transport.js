@@ -59,9 +59,11 @@ function buttons(live, compact) {
     if (play.ariaLabel !== label) fill(play, icon(label.toLowerCase()));
     play.ariaLabel = label;
   });
-  const step = button("step", "One step", "Train on one mini-batch.", () => live.step());
+  const step = button("step", "One step", "Train on one mini-batch.", () =>
+    live.step({ steps: 1 }),
+  );
   const epoch = button("epoch", "One epoch", "Train once over all the training rows.", () =>
-    live.step("epoch"),
+    live.step({ epochs: 1 }),
   );
   if (!compact) {
     step.append("Step");

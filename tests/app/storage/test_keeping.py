@@ -48,7 +48,7 @@ def test_live_play_is_saved_without_being_asked(client):
     path = create(client, params={"draft": True})
     visitor = client.app.state.resources.visitor("local")
     kept = client.portal.call(visitor.networks.get, path.rpartition("/")[2])
-    client.portal.call(lambda: kept.advance(steps=9, live=True))
+    client.portal.call(lambda: kept.advance(steps=9, saved=False))
     eventually(lambda: [it.step for it in visitor.networks.store.summaries()] == [9])
 
 
