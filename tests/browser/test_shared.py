@@ -47,7 +47,7 @@ def test_numbers_are_read_as_typed_work_is_kept_and_a_double_click_acts_once(pag
     page.on("request", lambda request: asked.append(request.url))
     page.get_by_label("One step").dblclick()
     expect_step(page, 1)
-    assert sum(url.endswith("/step") for url in asked) == 1
+    assert sum("/step?" in url for url in asked) == 1
     page.get_by_label("Add a hidden layer").dblclick()
     expect(page.locator("#depth")).to_have_text("4 hidden layers")
 
