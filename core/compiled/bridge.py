@@ -147,6 +147,16 @@ def for_python(function: Callable[..., Any], *arguments: Any) -> Callable[..., A
     return compiled
 
 
-def for_compiled_code(function: Callable[..., None], argument: Any) -> Any:
-    """Compiled and cached, to be called at its `address` for as long as it is kept."""
-    return cfunc(types.void(argument), cache=True, **OPTIONS)(function)
+class Procedure:
+    """Compiled and cached, to be called at its `address` for as long as it is kept.
+
+    That skips Numba's C wrapper, which would take a tenth of a small network's step. So a call
+    passes two places first, for a result and for an error, and gets a status back.
+    """
+
+    def __init__(self, function: Callable[..., None], argument: Any) -> None:
+        self.wrapped = cfunc(types.void(argument), cache=True, **OPTIONS)(function)
+        name = self.wrapped.native_name.removeprefix("cfunc.")
+        self.address: int = self.wrapped._library.get_pointer_to_function(name)
+        if not self.address:
+            raise LookupError(f"Numba has no function called {name}")

@@ -91,7 +91,7 @@ def link(precision: str) -> list[Any]:
 @cache
 def start_helpers() -> Any:
     help_out = compiled_body(team.help_out, "help_out")
-    HELPERS.start(help_out.ctypes, min(MOST_HELPERS, usable_cores() - 1))
+    HELPERS.start(help_out.wrapped.ctypes, min(MOST_HELPERS, usable_cores() - 1))
     return help_out
 
 
@@ -119,4 +119,4 @@ def compiled_call(function: Callable[[Any], None], argument: Any, name: str) -> 
         compiled.__closure__,
     )
     call.__qualname__ = name
-    return bridge.for_compiled_code(call, argument)
+    return bridge.Procedure(call, argument)

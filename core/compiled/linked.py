@@ -8,6 +8,7 @@ from backprop_playground.core.compiled.memory import LAYOUT, Matrix
 from backprop_playground.core.compiled.values import (
     FLOAT32,
     FLOAT64,
+    INT32,
     INT64,
     Value,
     declared,
@@ -17,7 +18,7 @@ from backprop_playground.core.compiled.values import (
 )
 
 WORDS = 1 + len(LAYOUT)  # for each operand
-TAKES_ADDRESS = ir.FunctionType(ir.VoidType(), [INT64])
+PROCEDURE = ir.FunctionType(INT32, [INT64.as_pointer(), INT64.as_pointer(), INT64])
 
 LINKED: list["Linked"] = []  # each may call those before it
 
@@ -36,7 +37,7 @@ class Linked:
         call_at(self.address(operands[0]), operands)
 
     def address(self, like: Matrix) -> Value:
-        function = declared(self.symbol(like.filled(0).dtype.name), TAKES_ADDRESS)
+        function = declared(self.symbol(like.filled(0).dtype.name), PROCEDURE)
         return Value(emit().ptrtoint(function, INT64))
 
     def unpack(self, precision: str, address: Value) -> None:
@@ -60,7 +61,8 @@ def call_at(address: Value, operands: tuple[Matrix, ...]) -> None:
 
 
 def call_with(address: Value, argument: Value) -> None:
-    emit().call(emit().inttoptr(address.ir, TAKES_ADDRESS.as_pointer()), [argument.ir])
+    unread = on_stack(INT64), on_stack(INT64)  # see bridge.Procedure
+    emit().call(emit().inttoptr(address.ir, PROCEDURE.as_pointer()), [*unread, argument.ir])
 
 
 def words_on_stack(count: int) -> Matrix:

@@ -20,7 +20,7 @@ from backprop_playground.core.compiled.values import (
     smaller,
 )
 
-USUAL_WIDTHS = 1, 3, 4, 5, 8, 16
+USUAL_WIDTHS = 1, 2, 3, 4, 5, 8, 16
 
 Move = Callable[[Matrix, Matrix | None, Any, Any], None]  # piece, row or none, offset, count
 

@@ -5,6 +5,7 @@ A number is summed in the same order whatever tile it falls in, so a product may
 
 import operator
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -23,9 +24,9 @@ from backprop_playground.core.compiled.values import (
 SPAN = REGISTERS // 8  # of a tile's row, in registers; its sums then fill three quarters of them
 
 
-def neighbours(first: Value, count: int, end: Value) -> list[Value]:
+def neighbours(first: Value, count: int, existing: Value | None = None) -> list[Value]:
     """A tile that overhangs the edge repeats the last row, which is cheaper than a branch."""
-    return [first, *(smaller(first + n, end - 1) for n in range(1, count))]
+    return [first + (n if existing is None else smaller(existing - 1, n)) for n in range(count)]
 
 
 @Linked
@@ -35,7 +36,7 @@ def weighted_rows(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> No
     right, start, out = right.unit_step(), start.unit_step(), out.unit_step()
 
     def tile(top: Value, height: int, counts: list[Any]) -> None:
-        rows = [top + n for n in range(height)]
+        rows = neighbours(top, height)
         parts = [(n * out.width, count) for n, count in enumerate(counts)]
         sums = [[Variable(out.filled(0)) for _ in parts] for _ in rows]
         with when(start.rows > 0):
@@ -75,31 +76,34 @@ def weighted_rows(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> No
 @Linked
 def dotted_rows(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
     """out = start + left · right, for a transposed `right`: each number is a dot product."""
-    left, right, out = left.unit_step(), right.flipped().unit_step(), out.unit_step()
+    left, right = left.unit_step(), right.flipped().unit_step()
+    start, out = (replace(it.unit_step(), lanes=4) for it in (start, out))
 
-    def strip(unit: Value, height: int, first: Any, stop: Any) -> None:
-        units, count = neighbours(unit, 4, right.rows), smaller(right.rows - unit, 4)
-        bias = start.load(unit, start.rows * count)
-        for top in loop(first, stop, height):
-            rows = [top + n for n in range(height)]
-            sums = [[Variable(out.filled(0)) for _ in units] for _ in rows]
-            for k, rest in registers(left.columns, out.width, split=True):
-                terms = [right.load(right.offset(j, k), rest) for j in units]
-                for i, row_sums in zip(rows, sums, strict=True):
-                    numbers = left.load(left.offset(i, k), rest)
-                    for running, term in zip(row_sums, terms, strict=True):
-                        running.value += numbers * term
+    def tile(top: Value, height: int, unit: Value, count: Value | None, bias: Value) -> None:
+        rows, units = neighbours(top, height), neighbours(unit, 4, count)
+        sums = [[Variable(left.filled(0)) for _ in units] for _ in rows]
+        for k, rest in registers(left.columns, left.width, split=True):
+            terms = [right.load(right.offset(j, k), rest) for j in units]
             for i, row_sums in zip(rows, sums, strict=True):
-                out.store(out.offset(i, unit), totals(*(it.value for it in row_sums)) + bias, count)
+                numbers = left.load(left.offset(i, k), rest)
+                for running, term in zip(row_sums, terms, strict=True):
+                    running.value += numbers * term
+        for i, row_sums in zip(rows, sums, strict=True):
+            out.store(out.offset(i, unit), totals(*(it.value for it in row_sums)) + bias, count)
 
     tiled_rows = out.rows // SPAN * SPAN
-    for unit in loop(0, right.rows, 4):
-        strip(unit, SPAN, 0, tiled_rows)
-        strip(unit, 1, tiled_rows, out.rows)
+    for unit, count in registers(right.rows, 4, split=True):
+        bias = Variable(out.filled(0))
+        with when(start.rows > 0):
+            bias.value = start.load(unit, count)
+        for top in loop(0, tiled_rows, SPAN):
+            tile(top, SPAN, unit, count, bias.value)
+        for top in loop(tiled_rows, out.rows):
+            tile(top, 1, unit, count, bias.value)
 
 
 def totals(a: Value, b: Value, c: Value, d: Value) -> Value:
-    """The sums of four registers, in the first four lanes of one."""
+    """The sums of four registers, as four lanes."""
     width = a.ir.type.count
 
     def merged(left: Value, right: Value, run: int) -> Value:
@@ -110,7 +114,7 @@ def totals(a: Value, b: Value, c: Value, d: Value) -> Value:
 
     sums = merged(merged(a, b, 1), merged(c, d, 1), 2)
     quarters = [sums.lanes(range(n, n + 4)) for n in range(0, width, 4)]
-    return reduce(operator.add, quarters).lanes([n % 4 for n in range(width)])
+    return reduce(operator.add, quarters)
 
 
 @Linked
@@ -119,15 +123,10 @@ def turn(matrix: Matrix, out: Matrix) -> None:
     width = matrix.width
 
     def square(top: Value, block: Value, height: Any = None, breadth: Any = None) -> None:
-        is_whole = height is None
-        columns = (
-            [block + n for n in range(width)]
-            if is_whole
-            else neighbours(block, width, matrix.columns)
-        )
+        columns = neighbours(block, width, breadth)
         loaded = [matrix.load(matrix.column_step * j + top, height) for j in columns]
         for n, register in enumerate(transposed(loaded)):
-            with nullcontext() if is_whole else when(height > n):
+            with nullcontext() if height is None else when(height > n):
                 out.store(out.row_step * (top + n) + block, register, breadth)
 
     for block in loop(0, matrix.columns, width):

@@ -17,7 +17,7 @@ from backprop_playground.core.layers.node import Node
 from backprop_playground.core.network.passes import Call
 from backprop_playground.core.training.loop import Workspace
 
-CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
+CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)  # called as a bridge.Procedure is
 
 
 class BoundLoop:
@@ -75,7 +75,7 @@ class BoundLoop:
         errors = self.errors
 
         @np.errstate(all="ignore")
-        def run(_: int) -> None:
+        def run(*_: int) -> None:
             try:
                 call()
             except BaseException as error:  # it cannot unwind through machine code

@@ -57,7 +57,7 @@ def test_any_number_of_threads_gives_the_same_bits(monkeypatch):
     assert cores.HELPERS.board[5] == 0  # the tests ask for one thread, so no part has been shared
 
     monkeypatch.setattr(cores.HELPERS, "_count", 0)
-    cores.HELPERS.start(help_out.ctypes, 3)
+    cores.HELPERS.start(help_out.wrapped.ctypes, 3)
     helped = Run(LARGE)
     helped.advance(steps=30)
     assert cores.HELPERS.board[2] != 0  # parts were offered
