@@ -12,7 +12,8 @@ from playwright.sync_api import Browser, BrowserContext, ConsoleMessage, sync_pl
 
 from scripts.environment import run
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+SHELL = "chromium-headless-shell"  # with no window to draw, tests take a quarter less time
+NAMES = (SHELL, "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 FEATURES_OFF = (
     # Each window would load its address bar as a web page, and start a spare process.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton"),
@@ -39,7 +40,7 @@ def install_chromium() -> None:
     if on_debian and os.geteuid() == 0:
         os.environ["DEBIAN_FRONTEND"] = "noninteractive"
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "--no-install-recommends", "chromium", "fonts-liberation")
+        run("apt-get", "install", "-qq", "--no-install-recommends", SHELL, "fonts-liberation")
     else:  # does nothing if it is there already
         run(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium")
 
