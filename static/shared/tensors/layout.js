@@ -11,6 +11,18 @@ const CAPTION = 18;
 const TALLEST_ROW = 26;
 const THIN_ROW = 7;
 const LABEL_WIDTH = 17;
+export const LETTER = 9;
+
+/** @param {number[]} numbers */
+const sum = (numbers) => numbers.reduce((total, it) => total + it);
+
+/** @type {(box: Box) => Box} what is left beside letters on the left and below */
+const withinLetters = ({ x, y, width, height }) => ({
+  x: x + LETTER,
+  y,
+  width: width - LETTER,
+  height: height - LETTER,
+});
 
 /** @param {Tensor} tensor how much of the width it deserves */
 function breadth(tensor) {
@@ -30,12 +42,14 @@ export function layOut({ layers, symbols, answers }, { width, height, top = 38 }
   const below = Math.round(Math.min(110, Math.max(44, 0.25 * (height - top))));
   const foot = height - below - CAPTION - 4;
   const isList = layers.map((_, k) => Boolean(k ? k === last && answers : symbols));
-  const breadths = layers.map(({ values, inner }, k) => [
-    ...inner.map(() => 1),
-    isList[k] ? (k ? 1.5 : 0.8) : breadth(values),
-  ]);
-  const total = breadths.flat().reduce((sum, it) => sum + it);
-  const unit = width / total < NARROWEST ? SCROLLING : Math.min(WIDEST, width / total);
+  const own = layers.map(({ values }, k) => (isList[k] ? (k ? 1.5 : 0.8) : breadth(values)));
+  // Maps of position against position take what room is left, so that their letters fit.
+  const maps = layers.flatMap(({ inner }) => inner).length;
+  const ofMap = Math.min(2, Math.max(1, (width / (NARROWEST + 3) - sum(own)) / maps));
+  const breadths = layers.map(({ inner }, k) => [...inner.map(() => ofMap), own[k]]);
+  const total = sum(breadths.flat());
+  const narrowest = (Math.max(1, Math.min(...breadths.flat())) * width) / total;
+  const unit = narrowest < NARROWEST ? SCROLLING : Math.min(WIDEST, width / total);
   const spare = Math.max(0, width - unit * total) / layers.length;
 
   let x = spare / 2;
@@ -63,7 +77,7 @@ export function layOut({ layers, symbols, answers }, { width, height, top = 38 }
         boxes[layer.inner.length],
         isList[k] ? (k ? answers : symbols) : null,
       ),
-      inner: layer.inner.map((it, i) => fit(k, it, boxes[i])),
+      inner: layer.inner.map((it, i) => fit(k, it, symbols ? withinLetters(boxes[i]) : boxes[i])),
       isList: isList[k],
       ...stack(k, layer, shelf),
     };

@@ -3,7 +3,7 @@ import { inNotation } from "../../notation/chosen.js";
 import { largest, token, translucent } from "../colors.js";
 import { paintSkip } from "../diagram/edges.js";
 import { number, percent, shorten } from "../format.js";
-import { boundsOf, exists } from "./layout.js";
+import { LETTER, boundsOf, exists } from "./layout.js";
 import { cellBox, paintGlow, paintSheet, shownShape, tileBox } from "./sheet.js";
 
 /** @import {Box, Column, Entry, Flow, Layer, Layout, Pointed, Sheet} from "./types.js" */
@@ -13,6 +13,7 @@ const FADED = 0.45;
 const MOST_WINDOWS = 16;
 /** The least height of a line of text. Rows of a long sequence are lower than this. */
 const LINE = 11;
+const LEAST_LETTERED_CELL = 5;
 
 /** @type {(pen: Pen, layout: Layout, flow: Flow, hovered: Entry | null) => void} */
 export function paint(pen, layout, flow, hovered) {
@@ -27,13 +28,9 @@ export function paint(pen, layout, flow, hovered) {
   pen.fillRect(0, 0, layout.width + 1, layout.height + 1);
   Object.assign(pen, { font: `11px ${token("font")}`, textBaseline: "middle" });
   layout.columns.forEach((column, k) => {
-    if (k)
-      paintBand(
-        pen,
-        layout.columns[k - 1].values,
-        column.inner[0] ?? column.values,
-        flow.gradients,
-      );
+    const [map] = column.inner;
+    const first = map ? { ...map, x: map.x - (flow.symbols ? LETTER : 0) } : column.values;
+    if (k) paintBand(pen, layout.columns[k - 1].values, first, flow.gradients);
     for (const [i, sheet] of column.inner.entries()) {
       paintBand(pen, sheet, column.inner[i + 1] ?? column.values, flow.gradients);
     }
@@ -47,6 +44,7 @@ export function paint(pen, layout, flow, hovered) {
     const lit = pointed?.lit[k];
     pen.globalAlpha = highlight && highlight.layer !== k ? FADED : 1;
     paintColumn(pen, column, layers[k], layout.foot, flow.gradients);
+    for (const sheet of column.inner) paintLetters(pen, sheet, flow.symbols ?? []);
     if (column.isList && k) {
       paintAnswers(pen, column.values, flow);
       const [value, gradient] = flow.symbols
@@ -123,6 +121,27 @@ function paintColumn(pen, column, { values, inner, parameters, spread }, foot, g
     write(pen, parameters[i].label, sheet.x - 4, sheet.y + sheet.height / 2, "right");
   });
   if (spread && column.spread) paintSpread(pen, column.spread, spread);
+}
+
+/**
+ * Names the rows and columns of maps of position against position, where there is room.
+ * @type {(pen: Pen, sheet: Sheet, symbols: string[]) => void}
+ */
+function paintLetters(pen, sheet, symbols) {
+  const { count, across, rows, columns, cellWidth: cell } = sheet;
+  const fits = cell >= LEAST_LETTERED_CELL && symbols.every((it) => it.length === 1);
+  if (!fits || rows !== symbols.length || columns !== rows) return;
+  pen.save();
+  pen.font = `${Math.min(LINE, cell + 2)}px ${token("mono")}`;
+  for (let tile = 0; tile < count; tile++) {
+    const { x, y, height } = tileBox(sheet, tile);
+    symbols.forEach((symbol, t) => {
+      const along = (t + 0.5) * cell;
+      if (tile % across === 0) write(pen, symbol, x - 2, y + along, "right", token("ink"));
+      if (tile + across >= count) write(pen, symbol, x + along, y + height + 6, "center", token("ink"));
+    });
+  }
+  pen.restore();
 }
 
 /** @type {(pen: Pen, sheet: Sheet) => void} so that a position can be followed across the page */

@@ -123,3 +123,18 @@ def test_a_large_network_is_sketched_first_and_then_drawn_finely(client):
     with watching(client, create(client, {"hidden": [{"units": 64}] * 6})) as page:
         sketch = page.ask(view={"output": True})["field"]["classes"]
         assert len(page.next()["field"]["classes"]) > len(sketch)
+
+
+def test_a_step_is_drawn_before_its_costly_scores_and_a_view_is_no_new_moment(client, monkeypatch):
+    monkeypatch.setattr("backprop_playground.app.live.frames.SLOW_READING_SECONDS", 0)
+    network = create(client, {})
+    with watching(client, network) as page:
+        before = page.ask(view=EVERYTHING)["train"]
+        page.ask(view=EVERYTHING | {"diagram": "gradients"})
+        assert "moment" not in page.changes
+
+        summary = client.post(f"{network}/step").json()
+        assert (page.next()["step"], page.frame["train"]) == (1, before)
+        assert "moment" in page.changes
+        assert page.next()["train"] == summary["train"] != before
+        assert "moment" not in page.changes
