@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from llvmlite.binding import newpassmanagers
 from numba import cfunc, njit, types
 from numba.core import cgutils
 from numba.core.errors import TypingError
@@ -27,6 +28,12 @@ from backprop_playground.core.compiled.values import FLOAT64, INT64, Value, buil
 
 # The loop allocates nothing, so it needs no reference counting.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+# From 0.45, llvmlite's pass managers inherit an empty `_dispose` first, and so are never freed.
+# That is 90 MB after a first compile.
+if base := getattr(newpassmanagers, "NewPassManager", None):
+    for manager in base.__subclasses__():
+        manager._dispose = base._dispose
 
 _, _, FEATURES = cpu_target.target_context.codegen().magic_tuple()
 INTEGER, FLOATS, INTEGERS = types.int64, types.float64[::1], types.int64[::1]

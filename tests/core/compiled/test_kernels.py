@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numba
 import numpy as np
 import pytest
+from llvmlite.binding import ffi, newpassmanagers
 
 from backprop_playground.core import Run
 from backprop_playground.core.compiled import bridge, build, cores
@@ -47,6 +48,12 @@ def test_a_kernel_refuses_an_array_that_it_would_get_wrong(array):
     doubled = numba.njit(lambda it: multiply(it, 2.0, out=it))
     with pytest.raises(numba.TypingError, match="contiguous vectors and matrices"):
         doubled(array)
+
+
+@pytest.mark.parametrize("kind", ["Module", "Function"])
+def test_the_compiler_frees_its_pass_managers(kind):
+    manager = getattr(newpassmanagers, f"{kind}PassManager")
+    assert manager._dispose is not ffi.ObjectRef._dispose
 
 
 def test_any_number_of_threads_gives_the_same_bits(monkeypatch):
