@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from backprop_playground.core.compiled.elementary import larger
@@ -96,11 +97,19 @@ def length(vector: Matrix) -> Value:
 
 
 def column_sums(matrix: Matrix, out: Matrix) -> None:
-    for column, count in registers(matrix.columns, matrix.width):
-        sums = Variable(matrix.filled(0))
+    def add_up(lanes: int, column: Value, count: Value | None = None) -> None:
+        strip = replace(matrix, lanes=lanes)
+        sums = Variable(strip.filled(0))
         for i in loop(0, matrix.rows):
-            sums.value += matrix.load(matrix.offset(i, column), count)
-        out.store(column, sums.value, count)
+            sums.value += strip.load(matrix.offset(i, column), count)
+        replace(out, lanes=lanes).store(column, sums.value, count)
+
+    wide = 4 * matrix.width  # one register alone would wait for each of its additions
+    whole = matrix.columns // wide * wide
+    for column in loop(0, whole, wide):
+        add_up(wide, column)
+    for column, count in registers(matrix.columns - whole, matrix.width):
+        add_up(matrix.width, whole + column, count)
 
 
 def draw_mask(

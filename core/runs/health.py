@@ -48,15 +48,19 @@ def activation_names(moment: Moment) -> list[str]:
 def health(moment: Moment, batch: Record | None = None, probed: Record | None = None) -> Health:
     """Whoever already has the passes over the next mini-batch and the probed rows can give them."""
     network, batch = moment.network, batch or moment.trace()
-    probed = probed or probe(moment, gradients=False)
+    names = activation_names(moment)
+    if any(
+        ACTIVATIONS[it].rectifies or ACTIVATIONS[it].saturates for it in names if it != "softmax"
+    ):
+        probed = probed or probe(moment, gradients=False)
     vectors = moment.theta, batch.gradient, moment.updated(batch.gradient)[0] - moment.theta
     signs = Health([], [], [], [])
-    for k, name in enumerate(activation_names(moment), start=1):
+    for k, name in enumerate(names, start=1):
         size, gradient, change = (length(weights_of(network, k, it)) for it in vectors)
         signs.gradient_norms.append(gradient)
         signs.update_ratios.append(change / size if size else 0.0)
-        signs.dead.append(dead_share(name, sums_of(probed, k)))
-        signs.saturated.append(saturated_share(name, sums_of(probed, k)))
+        signs.dead.append(dead_share(name, sums_of(probed, k)) if probed else 0.0)
+        signs.saturated.append(saturated_share(name, sums_of(probed, k)) if probed else 0.0)
     return signs
 
 

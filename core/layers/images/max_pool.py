@@ -16,7 +16,7 @@ from backprop_playground.core.layers.node import step
 @elementwise
 def keep_larger(best: Any, winner: Any, value: Any, place: float) -> tuple[Any, Any]:
     """Of equals, the first stays."""
-    return np.where(value > best, value, best), np.where(value > best, place, winner)
+    return np.maximum(best, value), np.where(value > best, place, winner)
 
 
 @elementwise
