@@ -122,7 +122,7 @@ def reacting(browser: Browser, server: Server) -> None:
 
 def reaction(page: Page, control: tuple[str, ...]) -> str:
     times = []
-    for _ in range(5):
+    for _ in range(9):
         page.wait_for_timeout(150)
         times.append(page.evaluate(REACT, control))
     return "; ".join(f"{statistics.median(it):.0f}" for it in zip(*times, strict=True))

@@ -117,8 +117,8 @@ export function mountFindings(element, live, onFixed) {
     else live.open(summary.id, { playing: live.playing });
   }
 
-  /** @type {Feed<Findings>} */
-  const feed = new Feed(live, "findings", { restMs: REST_MS, error });
+  /** @type {Feed<Findings>} It lets the scores go first, and the server uses them again. */
+  const feed = new Feed(live, "findings", { restMs: REST_MS, error, follows: "train" });
   feed.show(element, (answer, { id }) => {
     shown = { ...answer, id };
     draw();

@@ -23,9 +23,10 @@ export class Feed {
    * @param {Live} live
    * @param {string} path under the network's address
    * @param {{query?: (frame: Frame) => import("../shared/api.js").Query, restMs?: number,
-   *   error?: HTMLElement}} [options]
+   *   error?: HTMLElement, follows?: "moment" | "train"}} [options] it asks again when the part
+   *   of the frames that it follows is new
    */
-  constructor(live, path, { query, restMs = 250, error } = {}) {
+  constructor(live, path, { query, restMs = 250, error, follows = "moment" } = {}) {
     this.load = newestOnly(async () => {
       const { frame, at } = live;
       if (!this.#stale || !this.#inSight.size || frame?.id !== live.id) return;
@@ -40,7 +41,11 @@ export class Feed {
       }
       if (live.playing) await delay(Math.min(LONGEST_REST_MS, Math.max(restMs, REST_RATIO * took)));
     });
-    live.on("moment", () => this.refresh());
+    let seen = {};
+    live.on("frame", (frame) => {
+      if (frame[follows] !== seen) this.refresh();
+      seen = frame[follows];
+    });
   }
 
   refresh() {
