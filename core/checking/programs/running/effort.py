@@ -4,6 +4,7 @@ Work is counted in nanoseconds, at prices that were measured on real programs, a
 second takes about that long on a fast laptop. No clock is read.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from backprop_playground.core.checking.programs.reading.sites import SITES
@@ -11,6 +12,7 @@ from backprop_playground.core.checking.programs.reading.sites import SITES
 # The prices
 VALUE = 100  # that a program reads or computes
 ARRAY = 700  # likewise
+IN_LIBRARIES = {"pandas": 40_000, "jax": 20_000, "jaxlib": 20_000, "torch": 3_000}  # likewise
 NUMBER = 2  # in an array that is computed or copied
 TURN = 500  # of a loop
 EVENT = 3_000  # a value that is entered in a trace, or kept as a sample
@@ -27,6 +29,11 @@ class WorkCount:
 
 
 EFFORT = WorkCount()
+
+
+@lru_cache
+def price_of(kind: type) -> int:
+    return IN_LIBRARIES.get(str(kind.__module__).partition(".")[0], VALUE)
 
 
 def price_of_array(site: int, array: Any) -> int:

@@ -17,8 +17,8 @@ from backprop_playground.core.checking.programs.running.effort import (
     EFFORT,
     EVENT,
     TURN,
-    VALUE,
     Budget,
+    price_of,
     price_of_array,
 )
 from backprop_playground.core.checking.programs.running.numbers import (
@@ -87,7 +87,8 @@ class Watcher:
             names["_watcher"] = before
 
     def see(self, site: int, depth: int, value: Any) -> Any:
-        EFFORT.spent += price_of_array(site, value) if type(value) is np.ndarray else VALUE
+        kind: type = type(value)
+        EFFORT.spent += price_of_array(site, value) if kind is np.ndarray else price_of(kind)
         return value
 
     def wrote(self, site: int, depth: int, value: Any) -> Any:
@@ -183,7 +184,8 @@ class Sampler(Watcher):
         self.values: dict[int, list[Array]] = defaultdict(list)
 
     def see(self, site: int, depth: int, value: Any) -> Any:
-        EFFORT.spent += price_of_array(site, value) if type(value) is np.ndarray else VALUE
+        kind: type = type(value)
+        EFFORT.spent += price_of_array(site, value) if kind is np.ndarray else price_of(kind)
         return self._sample(site, value, False) if site in self.sites else value
 
     def wrote(self, site: int, depth: int, value: Any) -> Any:
