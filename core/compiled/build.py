@@ -10,10 +10,11 @@ from typing import Any
 
 from llvmlite import binding
 
-from backprop_playground.core.compiled import bridge, descent, kernels, products, rows, team
+from backprop_playground.core.compiled import bridge, descent, kernels, rows, team
 from backprop_playground.core.compiled.cores import HELPERS, MOST_HELPERS, usable_cores
 from backprop_playground.core.compiled.linked import LINKED
 from backprop_playground.core.compiled.memory import Matrix
+from backprop_playground.core.compiled.products import ways
 from backprop_playground.core.formulas import chance
 from backprop_playground.core.formulas import kernels as plain
 from backprop_playground.core.training import optimizers
@@ -25,11 +26,11 @@ SOURCES = sorted(path for name in FOLDERS for path in (CORE / name).rglob("*.py"
 SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in SOURCES)).hexdigest()
 
 BODIES: dict[Callable[..., Any], Callable[..., Any]] = {
-    plain.affine: products.affine,
-    plain.matmul: products.matmul,
-    plain.each_product: products.each(False, False),
-    plain.each_transposed_product: products.each(True, False),
-    plain.each_product_by_transposed: products.each(False, True),
+    plain.affine: ways.affine,
+    plain.matmul: ways.matmul,
+    plain.each_product: ways.each(False, False),
+    plain.each_transposed_product: ways.each(True, False),
+    plain.each_product_by_transposed: ways.each(False, True),
     plain.transpose_each: rows.transpose_each,
     plain.sums: kernels.sums,
     plain.put_rows: rows.put_rows,

@@ -170,3 +170,8 @@ def registers(size: Value, width: int, split: bool = not WIDE) -> Iterator[tuple
         yield offset, None
     with when(whole < size):
         yield whole, size - whole
+
+
+def neighbours(first: Value, count: int, existing: Value | None = None) -> list[Value]:
+    """Rows of a tile. Past the edge it repeats the last one, which is cheaper than a branch."""
+    return [first + (n if existing is None else smaller(existing - 1, n)) for n in range(count)]

@@ -8,7 +8,7 @@ from typing import Any
 
 from backprop_playground.core.compiled.linked import Linked
 from backprop_playground.core.compiled.memory import Matrix, registers
-from backprop_playground.core.compiled.tiles import turn
+from backprop_playground.core.compiled.turning import turn
 from backprop_playground.core.compiled.values import (
     INT64,
     Value,

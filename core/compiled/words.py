@@ -12,7 +12,7 @@ import numpy as np
 
 from backprop_playground.core.compiled import bridge, build
 from backprop_playground.core.compiled.cores import HELPERS, Pace
-from backprop_playground.core.compiled.products import WORTH_SHARING
+from backprop_playground.core.compiled.products.ways import WORTH_SHARING
 from backprop_playground.core.layers.node import Node
 from backprop_playground.core.network.passes import Call
 from backprop_playground.core.training.loop import Workspace

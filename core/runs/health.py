@@ -49,9 +49,8 @@ def health(moment: Moment, batch: Record | None = None, probed: Record | None = 
     """Whoever already has the passes over the next mini-batch and the probed rows can give them."""
     network, batch = moment.network, batch or moment.trace()
     names = activation_names(moment)
-    if any(
-        ACTIVATIONS[it].rectifies or ACTIVATIONS[it].saturates for it in names if it != "softmax"
-    ):
+    activations = filter(None, map(ACTIVATIONS.get, names))
+    if any(it.rectifies or it.saturates for it in activations):
         probed = probed or probe(moment, gradients=False)
     vectors = moment.theta, batch.gradient, moment.updated(batch.gradient)[0] - moment.theta
     signs = Health([], [], [], [])

@@ -23,6 +23,7 @@ class Routine(NamedTuple):
     forward: list[Call]
     cost: Array
     backward: list[Call]
+    rows: int
     parts: int
     part_gradient: Array
     gradient: Array
@@ -39,6 +40,7 @@ class Routine(NamedTuple):
             list(upward(record, "load", "forward", "loss")),
             record.output.cost,
             [*backward, *upward(record, "update")],
+            parts * record.batch.rows,
             parts,
             record.gradient,
             record.gradient if parts == 1 else record.batch.allocate(record.gradient.shape),
@@ -63,6 +65,27 @@ def with_share(mean: Any, part: Any, share: float) -> Any:
 
 
 @jitable
+def run_passes(work: Workspace, routine: Routine, batch: Indices, go_back: bool) -> float:
+    """Returns the cost of these rows of the data."""
+    size, parts, cost = len(routine.inputs), routine.parts, 0.0
+    if parts > 1:
+        copy(0.0, out=routine.gradient)
+    for part in range(parts):
+        rows = batch[part * size : (part + 1) * size]
+        take_rows(work.inputs, rows, out=routine.inputs)
+        take_rows(work.targets, rows, out=routine.targets)
+        routine.step[1] = part
+
+        run(routine.forward)
+        cost += routine.cost[0]
+        if go_back:
+            run(routine.backward)
+        if parts > 1:
+            with_share(routine.gradient, routine.part_gradient, 1 / parts, out=routine.gradient)
+    return cost / parts
+
+
+@jitable
 def train(
     work: Workspace,
     order: Indices,
@@ -79,28 +102,16 @@ def train(
     rows = len(work.inputs)
     left_in_epoch = rows - cursor
     for i in range(len(rates) + 1):
-        is_full = left_in_epoch >= work.full.parts * len(work.full.inputs)
-        routine = work.full if is_full else work.short
-        size, parts = len(routine.inputs), routine.parts
-        costs[i] = 0
-        if parts > 1:
-            copy(0.0, out=routine.gradient)
-        for part in range(parts):
-            take_rows(work.inputs, order[cursor : cursor + size], out=routine.inputs)
-            take_rows(work.targets, order[cursor : cursor + size], out=routine.targets)
-            routine.step[0], routine.step[1] = step + i, part
-            cursor += size
+        routine = work.full if left_in_epoch >= work.full.rows else work.short
+        routine.step[0] = step + i
+        batch = order[cursor : cursor + routine.rows]
 
-            run(routine.forward)
-            costs[i] += routine.cost[0] / parts
-            if i < len(rates):
-                run(routine.backward)
-            if parts > 1:
-                with_share(routine.gradient, routine.part_gradient, 1 / parts, out=routine.gradient)
-
+        costs[i] = run_passes(work, routine, batch, i < len(rates))
         if not costs[i] < work.ceiling:
             return False
         if i < len(rates):
             descend(work.descent, routine.gradient, rates[i], updates + i + 1)
-        left_in_epoch = left_in_epoch - parts * size or rows
+
+        cursor += len(batch)
+        left_in_epoch = left_in_epoch - len(batch) or rows
     return True

@@ -4,17 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from backprop_playground.core.compiled import sparse, team
+from backprop_playground.core.compiled import team
 from backprop_playground.core.compiled.linked import Linked, call_at
 from backprop_playground.core.compiled.memory import Matrix
-from backprop_playground.core.compiled.panels import (
+from backprop_playground.core.compiled.products import sparse
+from backprop_playground.core.compiled.products.panels import (
     SMALL,
     WORTH_PACKING,
     in_panels,
     start_of,
     transposed_panels,
 )
-from backprop_playground.core.compiled.tiles import SPAN, dotted_rows, turning_cost, weighted_rows
+from backprop_playground.core.compiled.products.tiles import SPAN, dotted_rows, weighted_rows
+from backprop_playground.core.compiled.turning import turning_cost
 from backprop_playground.core.compiled.values import (
     Value,
     Variable,

@@ -4,29 +4,21 @@ A number is summed in the same order whatever tile it falls in, so a product may
 """
 
 import operator
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
 from backprop_playground.core.compiled.linked import Linked
-from backprop_playground.core.compiled.memory import REGISTERS, WIDE, Matrix, registers
+from backprop_playground.core.compiled.memory import REGISTERS, WIDE, Matrix, neighbours, registers
 from backprop_playground.core.compiled.values import (
     Value,
     Variable,
-    either,
     first_of,
     loop,
-    smaller,
     when,
 )
 
 SPAN = REGISTERS // 8  # of a tile's row, in registers; its sums then fill three quarters of them
-
-
-def neighbours(first: Value, count: int, existing: Value | None = None) -> list[Value]:
-    """A tile that overhangs the edge repeats the last row, which is cheaper than a branch."""
-    return [first + (n if existing is None else smaller(existing - 1, n)) for n in range(count)]
 
 
 @Linked
@@ -115,54 +107,3 @@ def totals(a: Value, b: Value, c: Value, d: Value) -> Value:
     sums = merged(merged(a, b, 1), merged(c, d, 1), 2)
     quarters = [sums.lanes(range(n, n + 4)) for n in range(0, width, 4)]
     return reduce(operator.add, quarters)
-
-
-@Linked
-def turn(matrix: Matrix, out: Matrix) -> None:
-    """Copies a matrix that lies column after column into one that lies row after row."""
-    width = matrix.width
-
-    def square(top: Value, block: Value, height: Any = None, breadth: Any = None) -> None:
-        columns = neighbours(block, width, breadth)
-        loaded = [matrix.load(matrix.column_step * j + top, height) for j in columns]
-        for n, register in enumerate(transposed(loaded)):
-            with nullcontext() if height is None else when(height > n):
-                out.store(out.row_step * (top + n) + block, register, breadth)
-
-    for block in loop(0, matrix.columns, width):
-        for top in loop(0, matrix.rows, width):
-            left_over = matrix.rows - top, matrix.columns - block
-            whole, at_edge = partial(square, top, block), partial(square, top, block, *left_over)
-            either(smaller(*left_over) >= width, whole, at_edge)
-
-
-def turning_cost(matrix: Matrix) -> Value:
-    """In multiply-adds of whole registers."""
-    return 6 * matrix.width * matrix.rows.parts(matrix.width) * matrix.registers_in_a_row
-
-
-def transposed(square: list[Value]) -> list[Value]:
-    """Interleaving the top half's rows with the bottom half's, log₂(width) times, transposes.
-
-    That is cheap only within 16 bytes, so such blocks are transposed first, and then change places.
-    """
-    width, block = len(square), 16 // square[0].dtype.itemsize
-
-    def zipped(rows: list[Value], run: int, within: int) -> list[Value]:
-        half = len(rows) // 2
-        for _ in range(half.bit_length()):
-            orders = [
-                [
-                    n // within * within + side + n % within // (2 * run) * run + n % run
-                    + width * (n // run % 2)
-                    for n in range(width)
-                ]
-                for side in (0, within // 2)
-            ]  # fmt: skip
-            pairs = zip(rows[:half], rows[half:], strict=True)
-            rows = [a.lanes(order, b) for a, b in pairs for order in orders]
-        return rows
-
-    bands = [zipped(square[n : n + block], 1, block) for n in range(0, width, block)]
-    columns = [zipped(list(it), block, width) for it in zip(*bands, strict=True)]
-    return [row for band in zip(*columns, strict=True) for row in band]

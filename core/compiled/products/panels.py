@@ -5,11 +5,13 @@ from functools import partial
 
 from backprop_playground.core.compiled.linked import Linked
 from backprop_playground.core.compiled.memory import WIDE, Matrix, registers
-from backprop_playground.core.compiled.tiles import SPAN, turn, weighted_rows
+from backprop_playground.core.compiled.products.tiles import SPAN, weighted_rows
+from backprop_playground.core.compiled.turning import turn
 from backprop_playground.core.compiled.values import either, loop, when
 
 DEPTH = 128 if WIDE else 256  # of a panel of the right-hand factor
-HEIGHT = 252  # of a block of the left-hand one, which stays in the next cache
+HEIGHT = 504  # of a block of the left-hand one, which stays in the next cache
+BREADTH = 252  # of a result that is kept on the stack until it is turned
 SMALL = 8_192  # numbers in a factor that is in the nearest cache as it is
 WORTH_PACKING = 32  # rows that use a panel
 
@@ -20,15 +22,15 @@ def in_panels(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
     packed = out.room(DEPTH, span)
     is_strewn = (right.size > SMALL) & (right.row_step > span)
     is_packed = right.is_turned | (is_strewn & (out.rows >= WORTH_PACKING))
-    for top in loop(0, out.rows, 2 * HEIGHT):
+    for top in loop(0, out.rows, HEIGHT):
         for k in loop(0, left.columns, DEPTH):
             for column in loop(0, out.columns, span):
-                place = top, 2 * HEIGHT, column, span
+                place = top, HEIGHT, column, span
                 panel, sums = right.part(k, DEPTH, column, span), out.part(*place)
                 with when(is_packed):
                     pack(panel, packed)
                 weighted_rows(
-                    left.part(top, 2 * HEIGHT, k, DEPTH),
+                    left.part(top, HEIGHT, k, DEPTH),
                     panel.unless(is_packed, packed),
                     start_of(start, *place).unless(k > 0, sums),
                     sums,
@@ -39,16 +41,16 @@ def in_panels(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
 def transposed_panels(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> None:
     """By way of outᵀ = rightᵀ · leftᵀ, which may fill the registers better, or turn less."""
     span = SPAN * out.width
-    room = out.room(HEIGHT, span)
-    for column in loop(0, out.columns, HEIGHT):
+    room = out.room(BREADTH, span)
+    for column in loop(0, out.columns, BREADTH):
         for top in loop(0, out.rows, span):
-            place = top, span, column, HEIGHT
+            place = top, span, column, BREADTH
             result = out.part(*place)
             sums = room.part(0, result.columns, 0, result.rows)
             with when(start.rows > 0):
                 turn(replace(start_of(start, *place), rows=result.rows).flipped(), sums)
             in_panels(
-                right.part(0, right.rows, column, HEIGHT).flipped(),
+                right.part(0, right.rows, column, BREADTH).flipped(),
                 left.part(top, span, 0, left.columns).flipped(),
                 replace(sums, rows=start.rows),
                 sums,

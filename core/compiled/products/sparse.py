@@ -10,11 +10,11 @@ from typing import Any
 
 from llvmlite import ir
 
-from backprop_playground.core.compiled import tiles
 from backprop_playground.core.compiled.linked import Linked, words_on_stack
 from backprop_playground.core.compiled.memory import Matrix, registers
-from backprop_playground.core.compiled.panels import pack, start_of
-from backprop_playground.core.compiled.tiles import turn, turning_cost, weighted_rows
+from backprop_playground.core.compiled.products import tiles
+from backprop_playground.core.compiled.products.panels import pack, start_of
+from backprop_playground.core.compiled.turning import turn, turning_cost
 from backprop_playground.core.compiled.values import (
     INT64,
     Value,
@@ -115,4 +115,4 @@ def sparse_panels(left: Matrix, right: Matrix, start: Matrix, out: Matrix) -> No
                 rest = packed, start_of(start, *place).unless(k > 0, sums), sums
                 by_marks = partial(marked_rows, block, marks, *rest)
                 is_narrow = sums.columns <= tiles.SPAN * out.width
-                either(is_narrow, partial(weighted_rows, block, *rest), by_marks)
+                either(is_narrow, partial(tiles.weighted_rows, block, *rest), by_marks)
