@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Before NumPy loads, and inherited by every server that a test starts.
@@ -18,6 +19,12 @@ settings.register_profile(
     "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
 )
 settings.load_profile("quick")
+gc.set_threshold(50_000)  # as the server has it
+
+
+def pytest_collection_finish():
+    # Otherwise each full collection, and each search for a fix, walks all that was imported.
+    gc.freeze()
 
 
 @pytest.fixture

@@ -17,7 +17,11 @@ import numpy as np
 from backprop_playground.core.checking.programs.calling.definitions import Definition, members
 from backprop_playground.core.checking.programs.findings import Unchecked
 from backprop_playground.core.checking.programs.inquiry import Inquiry
-from backprop_playground.core.checking.programs.reading.code import compiled, swapped_in
+from backprop_playground.core.checking.programs.reading.code import (
+    WATCHED_FUNCTIONS,
+    compiled,
+    swapped_in,
+)
 from backprop_playground.core.checking.programs.reading.source import SourceText
 from backprop_playground.core.checking.programs.report import Report
 from backprop_playground.core.checking.programs.running.state import (
@@ -103,6 +107,7 @@ def instrumented(source: SourceText) -> Any:
 
 @contextmanager
 def watched(functions: list[FunctionType]) -> Iterator[None]:
+    WATCHED_FUNCTIONS.update(functions)
     files = {it.__code__.co_filename: it for it in functions}
     with ExitStack() as stack, IDLE.watching():
         for source in filter(None, map(source_of, files.values())):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakSet
 
 from backprop_playground.core.checking.programs.reading.instrument import (
     Changes,
@@ -19,6 +20,8 @@ from backprop_playground.core.checking.programs.reading.sites import CodeSite
 from backprop_playground.core.checking.programs.reading.source import SourceText
 
 instrumenter = cache(Instrumenter)
+# Those of a live check. The collector does not list what the process has frozen.
+WATCHED_FUNCTIONS: WeakSet[FunctionType] = WeakSet()
 
 
 def compiled(
@@ -69,7 +72,7 @@ def identity(code: CodeType) -> tuple[object, ...]:
 @cache
 def functions_in(source: SourceText) -> list[FunctionType]:
     """Those alive now. Call `functions_in.cache_clear()` when more may have been defined."""
-    alive = (it for it in gc.get_objects() if type(it) is FunctionType)
+    alive = {*WATCHED_FUNCTIONS, *(it for it in gc.get_objects() if type(it) is FunctionType)}
     return [it for it in alive if it.__code__.co_filename == source.name]
 
 
