@@ -18,7 +18,6 @@ from backprop_playground.app.guards.body import BodyLimit
 from backprop_playground.app.guards.disconnects import CancelWhenGone
 from backprop_playground.app.routes.catalogue import built_catalogue
 from backprop_playground.app.settings import Settings
-from backprop_playground.app.storage.memory import give_back
 from backprop_playground.app.visitors.resources import open_resources
 from backprop_playground.core.runs import warm_up
 
@@ -39,7 +38,7 @@ def _warm_up() -> None:
     threadpool_limits(1)
     built_catalogue()  # every page waits for it, and none for the compiler
     warm_up.warm_up()
-    give_back()
+    gc.collect()
     # Otherwise every full collection pauses the server to walk all that has been imported.
     gc.freeze()
 

@@ -11,6 +11,7 @@ import uvicorn
 from backprop_playground.app.guards.disconnects import SERVER_STOPS
 from backprop_playground.app.main import create_app
 from backprop_playground.app.settings import MB, Settings
+from backprop_playground.app.storage.heap import use_one_heap
 
 SECONDS_TO_FINISH = 0.5  # for the requests under way; those that are left are cancelled
 
@@ -19,6 +20,7 @@ class Server(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
         # The event loop waits this long for the interpreter whenever a busy thread holds it.
         sys.setswitchinterval(0.001)
+        use_one_heap()
         config = uvicorn.Config(
             create_app(settings),
             # Uvicorn's choice on Windows closes the port for good when a client resets too early.

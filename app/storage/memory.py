@@ -1,8 +1,6 @@
 """Which runs and tables are in memory. Leaving it costs nothing: they are on disk."""
 
-import ctypes
 import gc
-import sys
 import threading
 import time
 from collections import OrderedDict
@@ -25,13 +23,6 @@ Key = tuple[str, str, str]  # owner, kind (that, or a kind of file), id
 class _Use:
     thing: Any
     when: float
-
-
-def give_back() -> None:
-    """Frees what is no longer used. The C library of most Linuxes keeps that until it is asked."""
-    gc.collect()
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
-        library.malloc_trim(0)
 
 
 class Memory:
@@ -88,11 +79,8 @@ class Memory:
     def release_idle(self, seconds: float = IDLE_SECONDS) -> None:
         with self._lock:
             since = time.monotonic() - seconds
-            idle = [key for key, use in self._recent.items() if use.when <= since]
-            for key in idle:
+            for key in [key for key, use in self._recent.items() if use.when <= since]:
                 del self._recent[key]
-        if idle:
-            give_back()
 
     def make_room(self, key: Key, size: int) -> bool:
         """Let the owner's idle things go until this one fits their quota. False if it does not."""

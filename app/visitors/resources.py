@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
@@ -10,10 +11,12 @@ from backprop_playground.app.scheduling.scheduler import Scheduler, WorkQueue
 from backprop_playground.app.settings import Settings
 from backprop_playground.app.storage.account import Account
 from backprop_playground.app.storage.database import Database
+from backprop_playground.app.storage.heap import give_back
 from backprop_playground.app.storage.memory import Memory
 from backprop_playground.app.visitors.visitor import Visitor
 
 TIDY_EVERY_SECONDS = 10
+QUIET_SECONDS = 0.5  # of work in that time
 
 
 class Resources:
@@ -35,8 +38,11 @@ class Resources:
 
     async def keep_tidy(self) -> None:
         while True:
+            worked = time.process_time()
             await asyncio.sleep(TIDY_EVERY_SECONDS)
-            await asyncio.to_thread(self.memory.release_idle)
+            self.memory.release_idle()
+            if time.process_time() - worked < QUIET_SECONDS:  # It would make Play stutter.
+                give_back()
 
 
 def _cores() -> int:
