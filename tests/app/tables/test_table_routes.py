@@ -88,3 +88,14 @@ def test_real_files_get_their_customary_target_and_learn(client, expected):
     assert set(data["ignore"]) == unwanted | constant
     trained = client.post(f"/api/networks/{network['id']}/step", json={"epochs": 100}).json()
     assert trained["train"]["loss"] < 0.6 * network["train"]["loss"]
+
+
+def test_a_deleted_table_is_not_trained_on_from_memory(client, monkeypatch):
+    monkeypatch.setattr("backprop_playground.app.runs.networks.ref", lambda data: lambda: data)
+    table = upload(client, PETS).json()["id"]
+    data = client.post("/api/networks?draft=true", json={"data": {"table": table}}).json()
+    assert client.delete(f"/api/tables/{table}").status_code == 204
+    for query in ("", "?draft=true"):
+        again = client.post(f"/api/networks{query}", json={"data": data["spec"]["data"]})
+        assert again.status_code == 404
+    assert client.get("/api/networks").json() == []
