@@ -37,7 +37,9 @@ class _Network(Answer):
     train: ScoreAnswer
     test: ScoreAnswer | None = Field(description="Null if the data has no test rows.")
     estimate_rows: int | None = Field(
-        default=None, description="If `train` is an estimate, how many rows it comes from."
+        default=None,
+        description="If `train` is an estimate, how many rows it comes from. The `test` of a "
+        "draft or of a listed run may then be one too.",
     )
     penalty: float | None
     divergence: DivergenceAnswer | None

@@ -15,6 +15,7 @@ export interface Summary {
   epoch: number;
   latest_step: number;
   steps_per_epoch: number;
+  estimate_rows: number | null;
   sizes: number[];
   train: Score;
   test: Score | null;

@@ -15,7 +15,11 @@ def trained(api, name, **training):
 
 def test_runs_are_overlaid_renamed_and_deleted(page, api, axe):
     slow, fast = trained(api, "Slow", learning_rate=0.01), trained(api, "Fast", learning_rate=0.3)
+    images = api.post("/api/networks", json={"data": {"name": "mnist"}}).json()["id"]
     page.goto(f"/compare?runs={slow}")
+    expect(page.get_by_text(re.compile("· test ≈"))).to_have_count(1)  # only that is an estimate
+    api.delete(f"/api/networks/{images}")
+    page.reload()
     page.locator(f"#tick-{fast}").check()
     settings = page.locator("#differences tbody tr:not(.result)")
     expect(settings).to_have_text(["Learning rate0.010.3"])

@@ -13,10 +13,10 @@ const PAGE = 50;
 const FILTER_FROM = 8;
 
 /** @param {Summary} run */
-function details({ epoch, test, train, divergence, spec }) {
+function details({ epoch, test, train, divergence, spec, estimate_rows }) {
   const result = divergence
     ? "diverged"
-    : `${test ? "test" : "train"} ${number((test ?? train).loss)}`;
+    : `${test ? "test" : "train"} ${estimate_rows ? "≈" : ""}${number((test ?? train).loss)}`;
   return `epoch ${count(epoch)} · ${result} · η ${spec.training.learning_rate}`;
 }
 

@@ -14,13 +14,14 @@ function curves({ networks }) {
   return networks.flatMap(({ label, live: { frame } }) => {
     if (!frame?.history) return [];
     const { epochs: x, train_loss, test_loss } = frame.history;
+    const about = frame.estimate_rows ? "≈" : "";
     const train = {
       x,
       y: train_loss,
-      name: `${plain(label) || "train"} ${number(frame.train.loss)}`,
+      name: `${plain(label) || "train"} ${about}${number(frame.train.loss)}`,
     };
     if (networks.length > 1 || !frame.test) return [train];
-    return [train, { x, y: test_loss, name: `test ${number(frame.test.loss)}` }];
+    return [train, { x, y: test_loss, name: `test ${about}${number(frame.test.loss)}` }];
   });
 }
 
