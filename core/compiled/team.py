@@ -79,10 +79,8 @@ def share(function: Value, count: Value, part: Callable[[Value], tuple[Matrix, .
     room = MOST_OPERANDS * WORDS
     calls, words = words_on_stack(2 * MOST_PARTS), words_on_stack(room * MOST_PARTS)
     for i in loop(0, count):
-        calls[2 * i], calls[2 * i + 1] = (
-            function,
-            as_words(part(i), words.part(0, 1, room * i, room)),
-        )
+        calls[2 * i] = function
+        calls[2 * i + 1] = as_words(part(i), words.part(0, 1, room * i, room))
     run_together(replace(calls, rows=count))
 
 

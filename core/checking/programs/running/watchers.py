@@ -184,8 +184,7 @@ class Sampler(Watcher):
         self.values: dict[int, list[Array]] = defaultdict(list)
 
     def see(self, site: int, depth: int, value: Any) -> Any:
-        kind: type = type(value)
-        EFFORT.spent += price_of_array(site, value) if kind is np.ndarray else price_of(kind)
+        super().see(site, depth, value)
         return self._sample(site, value, False) if site in self.sites else value
 
     def wrote(self, site: int, depth: int, value: Any) -> Any:
